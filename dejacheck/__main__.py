@@ -1,0 +1,3 @@
+from dejacheck.cli.main import main
+
+main()

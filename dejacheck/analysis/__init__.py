@@ -1,0 +1,1 @@
+"""A post or a fact-check to its terms and vectors."""

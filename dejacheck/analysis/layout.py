@@ -1,0 +1,41 @@
+"""Which text of a fact-check or a post goes into which passage."""
+
+from typing import NamedTuple
+
+from dejacheck.records import FactCheck
+from dejacheck.text.clean import clean, clean_title
+from dejacheck.text.passages import split_passages, width
+
+_LEAD_WIDTH = 900
+_BODY_WIDTH = 400
+_WHOLE_POST_WIDTH = 420
+_POST_WIDTH = 280
+
+
+class Layout(NamedTuple):
+    """A passage's text, with where its claim and its headline end. The lead passage holds both."""
+
+    text: str
+    claim_end: int
+    headline_end: int
+
+
+def check_layout(check: FactCheck) -> list[Layout]:
+    """Claim, title and summary make one lead passage; the body, and whatever overflows, make more."""
+    claim, title = clean(check.claim or ""), clean_title(check.title or "", check.publisher or "")
+    parts = list(dict.fromkeys(part for part in (claim, title, clean(check.summary or "")) if part))
+    lead = split_passages("\n".join(parts), _LEAD_WIDTH)
+    rest = lead[1:] + split_passages(clean(check.body or ""), _BODY_WIDTH)
+    headline = "\n".join(parts[: 2 if claim and title and claim != title else 1])
+    return [Layout(text, len(parts[0]), len(headline)) for text in lead[:1]] + [whole(text) for text in rest]
+
+
+def post_layout(text: str) -> list[Layout]:
+    """A short post is one passage. A long one is cut small, so that one sentence still stands out."""
+    text = clean(text)
+    size = _WHOLE_POST_WIDTH if width(text) <= _WHOLE_POST_WIDTH else _POST_WIDTH
+    return [whole(passage) for passage in split_passages(text, size)]
+
+
+def whole(text: str) -> Layout:
+    return Layout(text, len(text), len(text))

@@ -1,0 +1,48 @@
+"""Array types and the vector arithmetic that several folders share."""
+
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numkong
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float32]
+Bits = NDArray[np.uint8]
+
+
+def unit(vectors: Array) -> Floats:
+    """Scale each row to length 1. A row of zeros stays zero."""
+    vectors = np.asarray(vectors, np.float32)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+
+
+def sign_bits(vectors: Array) -> Bits:
+    """One bit for each dimension. The share of bits that differ estimates the angle between two rows."""
+    return np.packbits(vectors > 0, axis=-1)
+
+
+def differing_bits(left: Bits, right: Bits) -> Floats:
+    """The Hamming distance of every left row to every right row."""
+    if not len(left) or not len(right):
+        return np.zeros((len(left), len(right)), np.float32)
+    return np.asarray(numkong.cdist(left, right, metric="hamming", dtype="uint1", out_dtype="float32"))
+
+
+def top(scores: Array, count: int) -> Array:
+    """Positions of the `count` highest scores, highest first."""
+    chosen = np.argpartition(-scores, count)[:count] if len(scores) > count else np.arange(len(scores))
+    return chosen[np.lexsort((chosen, -scores[chosen]))]
+
+
+def pack(arrays: Mapping[str, Any]) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays)
+    return buffer.getvalue()
+
+
+def unpack(stored: bytes) -> dict[str, Array]:
+    with np.load(io.BytesIO(stored), allow_pickle=False) as arrays:
+        return dict(arrays)

@@ -1,0 +1,88 @@
+"""An answer as a person reads it in a terminal."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from rich.console import Console
+from rich.text import Text
+
+from dejacheck.cli.console import printable, say
+from dejacheck.records import Answer, Hit, PostHit, PostsAnswer, Why, WordMatch
+
+_STATUS = {
+    "checked": ("Already checked.", "bold green"),
+    "related": ("Possibly related. Have a look before you answer.", "bold yellow"),
+    "not_found": ("No fact-check found.", "bold"),
+    "unreadable": ("This post could not be searched.", "bold red"),
+}
+_POSTS_STATUS = _STATUS | {
+    "checked": ("It covers stored posts.", "bold green"),
+    "not_found": ("No stored post found.", "bold"),
+}
+_MATCH_STYLES = {"same": "green", "related": "yellow", "weak": "dim"}
+_LONGEST_LINE = 300
+
+
+@cache
+def stdout() -> Console:
+    return Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def show_answer(answer: Answer | PostsAnswer, heading: str | None) -> None:
+    console = stdout()
+    if heading is not None:
+        console.print(f"── {_short(heading, 100)}", style="cyan")
+    for warning in answer.warnings:
+        say(f"Warning: {warning}", "yellow")
+    console.print(Text(*(_STATUS if isinstance(answer, Answer) else _POSTS_STATUS)[answer.status]))
+    for number, hit in enumerate(answer.hits, 1):
+        console.print()
+        label = hit.rating if isinstance(hit, Hit) else hit.label
+        wording = hit.headline if isinstance(hit, Hit) else hit.text
+        console.print(
+            Text.assemble(
+                f"{number}. ",
+                (f"[{_short(label)}] " if label else "", "bold magenta"),
+                (_short(wording), "bold"),
+            )
+        )
+        for line in _details(hit):
+            console.print(Text("   ") + line)
+    if heading is not None:
+        console.print()
+
+
+def _details(hit: Hit | PostHit) -> Iterator[Text]:
+    source = [hit.publisher] if isinstance(hit, Hit) else []
+    yield Text(
+        " · ".join(_short(str(part)) for part in (*source, hit.date, hit.lang, f"id {hit.id}") if part)
+    )
+    if isinstance(hit, Hit) and hit.url:
+        yield Text(printable(hit.url), "blue")
+    group = f" · claim group {hit.group}" if isinstance(hit, Hit) and hit.group else ""
+    verdict = (f"{hit.match} {hit.score:.2f}", _MATCH_STYLES[hit.match])
+    yield Text.assemble(verdict, group, *(f" · {reason}" for reason in _reasons(hit.why)))
+    if hit.why.passage:
+        yield Text(f"in the article: {_short(hit.why.passage)}", "dim")
+    for caution in hit.why.cautions:
+        yield Text(f"caution: {printable(caution)}", "yellow")
+
+
+def _reasons(why: Why) -> Iterator[str]:
+    if why.link:
+        yield f"link {printable(why.link)}"
+    if why.via_confirmed_post:
+        yield "like a post confirmed earlier"
+    if why.meaning is not None:
+        yield f"meaning {why.meaning:.2f}"
+    if why.words:
+        yield "words " + printable(", ".join(map(_word, why.words)))
+
+
+def _word(match: WordMatch) -> str:
+    return match.claim if match.by == "spelling" else f"{match.post} = {match.claim}"
+
+
+def _short(text: str, length: int = _LONGEST_LINE) -> str:
+    text = printable(text)
+    return text if len(text) <= length else text[: length - 1] + "…"

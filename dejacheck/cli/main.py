@@ -1,0 +1,55 @@
+"""The `dejacheck` command. Each command imports what it needs, so that `--help` is quick."""
+
+import io
+import logging
+import os
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from dejacheck.cli import measuring, records, searching
+from dejacheck.cli.console import MessageHandler, say
+from dejacheck.errors import DejacheckError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(version("dejacheck"))
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Find the fact-checks that already cover a post, in any language."""
+
+
+app.command("search")(searching.search)
+app.command("index")(records.index)
+app.command("export")(records.export)
+app.command("remove")(records.remove)
+app.command("confirm")(records.confirm)
+app.command("info")(records.info)
+app.command("reindex")(records.reindex)
+app.command("train")(measuring.train)
+app.command("eval")(measuring.evaluate)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    log = logging.getLogger("dejacheck")
+    log.setLevel(logging.INFO)
+    log.addHandler(MessageHandler())
+    # Idle BLAS threads spin, and would take cores from the encoder.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    try:
+        app()
+    except (DejacheckError, OSError) as error:
+        say(f"Error: {error}", "red")
+        sys.exit(2)

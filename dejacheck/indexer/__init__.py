@@ -1,0 +1,1 @@
+"""Records to analysed, embedded and stored entries."""

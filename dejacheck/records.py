@@ -1,0 +1,261 @@
+"""The types that every folder speaks."""
+
+import datetime
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from dateutil import parser as dates
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from dejacheck.errors import InputError
+
+MAX_POST_CHARS = 100_000
+MAX_FIELD_CHARS = 20_000
+MAX_BODY_CHARS = 500_000
+MAX_LINKS = 5_000
+
+Match = Literal["same", "related", "weak"]
+Stance = Literal["asserts", "denies", "unclear"]
+Status = Literal["checked", "related", "not_found", "unreadable"]
+
+
+def _to_date(value: object) -> object:
+    """Any spelling that can mean only one day."""
+    if isinstance(value, datetime.datetime):
+        return value.date()
+    if value is None or isinstance(value, datetime.date):
+        return value
+    text = str(value).strip()
+    try:
+        return datetime.datetime.fromisoformat(text).date()
+    except ValueError:
+        pass
+    year_first = text[:4].isdigit()
+    try:
+        # Two readings with different defaults disagree if the order is ambiguous or a part is missing.
+        one, other = (
+            dates.parse(
+                text[:100], default=default, dayfirst=day_first and not year_first, ignoretz=True
+            ).date()
+            for default, day_first in (
+                (datetime.datetime(2000, 1, 1), False),
+                (datetime.datetime(2004, 3, 3), True),
+            )
+        )
+    except (ValueError, OverflowError):
+        raise ValueError(f"{text[:40]!r} is not a date; write it as YYYY-MM-DD") from None
+    if one != other:
+        raise ValueError(f"{text[:40]!r} could be more than one day; write it as YYYY-MM-DD")
+    return one
+
+
+def _to_sequence(value: object) -> object:
+    return (value,) if isinstance(value, str) else value
+
+
+def _to_text(value: object) -> object:
+    if isinstance(value, str):
+        # Exports cut posts in the middle of an emoji, and half of one cannot be stored.
+        return value.encode(errors="replace").decode()
+    return json.dumps(value) if isinstance(value, int | float) else value
+
+
+def language_code(tag: str) -> str:
+    """ "pt" for "pt-BR", "PT" and "pt_PT"."""
+    return tag.strip().replace("_", "-").partition("-")[0].lower()
+
+
+def publisher_key(name: str) -> str:
+    """The form in which filters compare a publisher's name or site."""
+    return " ".join(name.casefold().split()).removeprefix("www.")
+
+
+Date = Annotated[datetime.date, BeforeValidator(_to_date)]
+Text = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=MAX_FIELD_CHARS), BeforeValidator(_to_text)
+]
+Texts = Annotated[tuple[Text, ...], Field(max_length=MAX_LINKS), BeforeValidator(_to_sequence)]
+
+
+class _Given(BaseModel):
+    """Something a user supplies. Unknown fields are ignored, and an empty field is a missing one."""
+
+    model_config = ConfigDict(frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        return {
+            str(name).strip().lower(): value
+            for name, value in given.items()
+            if value is not None and not (isinstance(value, str) and not value.strip())
+        }
+
+
+class FactCheck(_Given):
+    id: Text = ""
+    claim: Text | None = None
+    title: Text | None = None
+    summary: Text | None = None
+    body: Annotated[str, StringConstraints(max_length=MAX_BODY_CHARS), BeforeValidator(_to_text)] | None = (
+        None
+    )
+    url: Text | None = None
+    date: Date | None = None
+    lang: Text | None = None
+    rating: Text | None = None
+    publisher: Text | None = None
+    claimant: Text | None = None
+    images: Texts = ()
+    appearances: Texts = ()
+
+    @model_validator(mode="after")
+    def _has_content(self) -> Self:
+        if not (self.headline or self.images):
+            raise ValueError("a fact-check needs a claim, title, summary or images")
+        return self
+
+    @property
+    def headline(self) -> str:
+        """The best wording there is of what was checked."""
+        return self.claim or self.title or self.summary or ""
+
+
+class Post(_Given):
+    id: Text | None = None
+    text: Annotated[str, StringConstraints(max_length=MAX_POST_CHARS), BeforeValidator(_to_text)] = ""
+    images: Texts = ()
+    date: Date | None = None
+    lang: Text | None = None
+
+
+class StoredPost(Post):
+    """A post kept in the index, with what a person decided about it."""
+
+    id: Text = ""
+    factchecks: Texts = ()
+    """Ids of the fact-checks confirmed to cover it."""
+    label: Text | None = None
+
+    @model_validator(mode="after")
+    def _has_content(self) -> Self:
+        if not (self.text or self.images):
+            raise ValueError("a post needs text or images")
+        return self
+
+
+class Filters(_Given):
+    """A record passes if it meets every given condition. One without a date fails a date condition."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    langs: Texts = ()
+    publishers: Texts = ()
+    since: Date | None = None
+    until: Date | None = None
+
+    @field_validator("langs")
+    @classmethod
+    def _codes(cls, tags: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(language_code(tag) for tag in tags)
+
+    @field_validator("publishers")
+    @classmethod
+    def _keys(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(publisher_key(name) for name in names)
+
+    @property
+    def days(self) -> tuple[int, int]:
+        """The first and last day that pass, as ordinals."""
+        return (self.since or datetime.date.min).toordinal(), (self.until or datetime.date.max).toordinal()
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.since and self.until and self.since > self.until:
+            raise ValueError(f"since ({self.since}) is later than until ({self.until})")
+        return self
+
+    def __bool__(self) -> bool:
+        return bool(self.langs or self.publishers or self.since or self.until)
+
+
+class WordMatch(BaseModel, frozen=True):
+    post: str
+    claim: str
+    by: Literal["spelling", "translation", "sound", "meaning"]
+
+
+class Why(BaseModel, frozen=True):
+    words: tuple[WordMatch, ...] = ()
+    meaning: float | None = None
+    """The cosine of the two texts' vectors."""
+    link: str | None = None
+    passage: str | None = None
+    """The part of the article that matched, if it was not the claim, title or summary."""
+    via_confirmed_post: bool = False
+    cautions: tuple[str, ...] = ()
+    """What keeps the match from being `same`."""
+
+
+class Judgement(BaseModel, frozen=True):
+    score: float
+    match: Match
+    stance: Stance
+    why: Why
+
+
+class Hit(FactCheck, Judgement):
+    group: int | None = None
+    """Hits of one answer that check the same claim share a number."""
+
+
+class PostHit(StoredPost, Judgement):
+    pass
+
+
+class Answer(BaseModel, frozen=True):
+    id: str | None
+    status: Status
+    warnings: tuple[str, ...]
+    hits: tuple[Hit, ...]
+
+
+class PostsAnswer(BaseModel, frozen=True):
+    """The stored posts that one fact-check covers."""
+
+    id: str | None
+    status: Status
+    warnings: tuple[str, ...]
+    hits: tuple[PostHit, ...]
+
+
+Given = TypeVar("Given", bound=_Given)
+
+
+def parse(kind: type[Given], given: object) -> Given:
+    """Validate a mapping, with one readable sentence for what is wrong."""
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        reasons = (
+            ": ".join([*map(str, fault["loc"][:1]), fault["msg"].removeprefix("Value error, ")])
+            for fault in error.errors()[:3]
+        )
+        raise InputError("; ".join(reasons)) from None
+
+
+def digest(*parts: str | None) -> str:
+    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=12).hexdigest()

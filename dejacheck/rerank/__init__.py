@@ -1,0 +1,1 @@
+"""Candidates to ranked, calibrated hits."""

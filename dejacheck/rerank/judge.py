@@ -1,0 +1,132 @@
+"""From a score to `match`, `stance` and `why`. Rules here can only hold a match back, except that of links."""
+
+from dataclasses import dataclass, replace
+
+from dejacheck.analysis.passage import Passage, Stack
+from dejacheck.records import FactCheck, Judgement, Match, Stance, Why
+from dejacheck.rerank.conflicts import find_conflict
+from dejacheck.rerank.pair import Pair
+from dejacheck.rerank.ranker import RELATED
+from dejacheck.rerank.scoring import Scored, Scorer
+from dejacheck.rerank.stance import dismisses, read_stance
+from dejacheck.text.links import canonical
+
+# Set by rule, not fitted: no open set labels posts by their links.
+SAME_LINK_SCORE = 0.98
+_DOUBTFUL_LINK_SCORE = 0.5
+
+_FEW_WORDS = 3
+_OWN_STORY_WORDS = 8
+_UNRELATED = 0.01
+_HOPELESS = 0.02
+_WHOLE_POST_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Evidence:
+    score: float
+    stance: Stance = "unclear"
+    why: Why = Why()  # noqa: RUF009 (it is frozen)
+    contradicted: bool = False
+    """The post denies the claim, or tells it about something else."""
+    listed: bool = False
+    """Shown whatever its score, as for a keyword."""
+
+    def cautioned(self, caution: str, at_most: float = 1.0) -> "Evidence":
+        why = self.why.model_copy(update={"cautions": (*self.why.cautions, caution)})
+        return replace(self, score=min(self.score, at_most), why=why)
+
+
+class Judge:
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self.doubtful = scorer.ranker.same - 0.01
+        """The highest score of a match that may be another claim."""
+
+    def by_text(self, check: FactCheck, scored: Scored) -> Evidence:
+        pair = self._scorer.pair(scored.post, scored.candidate.passage)
+        in_article = scored.candidate.position > 0
+        why = Why(
+            words=pair.word_matches(),
+            meaning=round(scored.cosine, 3),
+            passage=pair.passage.text if in_article else None,
+        )
+        evidence = Evidence(scored.score, why=why, listed=is_keyword_match(pair))
+        if in_article:
+            # An article also quotes other claims, and states the facts.
+            return evidence.cautioned("the match is in the article, not in its claim", self.doubtful)
+        return self._read(evidence, pair, worded_as_claim=bool(check.claim))
+
+    def through_post(self, check: FactCheck, lead: Passage | None, scored: Scored, stored: Stack) -> Evidence:
+        """The post resembles a stored one that was confirmed for this fact-check. No word of that one is shown."""
+        evidence = self._read(
+            Evidence(scored.score), self._scorer.pair(scored.post, scored.candidate.passage), True
+        )
+        cautions = ("the post differs from the confirmed one",) * bool(evidence.why.cautions)
+        evidence = replace(evidence, why=Why(via_confirmed_post=True, cautions=cautions))
+        # Forwarded messages share greetings and appeals, so one passage of a long one is not enough.
+        shared = set(stored.words["stem"].tolist()) & set(scored.post.words["stem"].tolist())
+        if len(stored) > 1 and len(shared) < _WHOLE_POST_SHARE * len(set(stored.words["stem"].tolist())):
+            evidence = evidence.cautioned("the post shares only a part of the confirmed one", self.doubtful)
+        if lead:
+            stance, reason = read_stance(self._scorer.pair(scored.post, lead), bool(check.claim))
+            if reason and stance == "denies":
+                evidence = replace(evidence, stance=stance, contradicted=True).cautioned(reason)
+        return evidence
+
+    def with_link(self, check: FactCheck, evidence: Evidence, link: str, post: Stack | None) -> Evidence:
+        """The post holds a link that the fact-check has too. `post` is its text, if it has any."""
+        text_score = evidence.score
+        evidence = replace(evidence, why=evidence.why.model_copy(update={"link": link}))
+        doubtful = replace(evidence, score=_DOUBTFUL_LINK_SCORE + text_score * (1 - _DOUBTFUL_LINK_SCORE))
+        if link == canonical(check.url or ""):
+            stance: Stance = "denies" if evidence.stance == "denies" else "unclear"
+            shared = replace(doubtful, stance=stance, contradicted=True)
+            return shared.cautioned("the post links to the fact-check itself")
+        if evidence.contradicted:
+            return doubtful
+        if post and text_score < RELATED and any(dismisses(passage.text) for passage in post.passages):
+            return replace(doubtful, stance="denies", contradicted=True).cautioned(
+                "the post calls the link false"
+            )
+        if post and len(post.words) >= _OWN_STORY_WORDS and text_score < _UNRELATED:
+            return doubtful.cautioned("the link matches but the words do not", self.doubtful)
+        why = evidence.why.model_copy(update={"cautions": ()})
+        return replace(evidence, score=max(text_score, SAME_LINK_SCORE, self._scorer.ranker.same), why=why)
+
+    def conclude(self, evidence: Evidence) -> Judgement:
+        match: Match = "related" if evidence.score >= RELATED or evidence.listed else "weak"
+        if evidence.score >= self._scorer.ranker.same and not evidence.why.cautions:
+            match = "same"
+        return Judgement(
+            score=round(evidence.score, 6), match=match, stance=evidence.stance, why=evidence.why
+        )
+
+    def _read(self, evidence: Evidence, pair: Pair, worded_as_claim: bool) -> Evidence:
+        if _says_too_little(pair):
+            return evidence.cautioned("the post is too short to state a claim", self.doubtful)
+        if evidence.score < _HOPELESS:
+            return evidence
+        stance, reason = read_stance(pair, worded_as_claim)
+        evidence = replace(evidence, stance=stance)
+        if reason:
+            evidence = replace(evidence, contradicted=True).cautioned(reason)
+        if conflict := find_conflict(pair):
+            evidence = replace(evidence, contradicted=True).cautioned(conflict, self.doubtful)
+        return evidence
+
+
+def has_few_words(post: Stack) -> bool:
+    return len(post.words) <= _FEW_WORDS
+
+
+def is_keyword_match(pair: Pair) -> bool:
+    return has_few_words(pair.post) and bool(pair.met_lexically.any(axis=1).all())
+
+
+def _says_too_little(pair: Pair) -> bool:
+    """Two words name a topic, unless they make a sentence that is the whole claim: "The Earth is flat"."""
+    if len(pair.post.words) >= _FEW_WORDS:
+        return False
+    is_sentence = sum(len(sentence.tokens) for sentence in pair.post_sentences) >= _FEW_WORDS
+    return not (is_sentence and pair.met_lexically.any(axis=0)[pair.in_claim].all())

@@ -1,0 +1,76 @@
+"""From features to the probability that a candidate covers the post.
+
+The scorer weighs each pair alone. The calibrator then looks at the rivals too: a candidate that barely
+leads a crowd on the same topic is seldom the claim.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from dejacheck.arrays import Array, Floats, pack, top, unpack
+from dejacheck.rerank.features import Features
+from dejacheck.rerank.network import Network
+
+RELATED = 0.1
+"""The score from which a hit is worth a person's look."""
+ABSENT_WEIGHT = 2.0
+"""Most real tips have no fact-check, so scores are fitted for two such posts to each that has one."""
+
+_RIVALS = 12
+_NO_RIVAL = -9.0
+_SIZES = (20, 100_000)
+
+Rivalry = Callable[[Array], Array]
+"""Says for each candidate which of the given ones check another claim."""
+
+
+@dataclass(frozen=True)
+class Ranker:
+    scorer: Network
+    calibrator: Network
+    same: float
+    """The score from which a hit is safe to answer with."""
+    alike: float
+    """The cosine from which two fact-checks are taken for checks of one claim, and so not for rivals."""
+
+    def __call__(self, features: Features, rivalry: Rivalry, index_size: int) -> Floats:
+        features = with_standing(features)
+        context = rival_features(self.scorer(features), rivalry, index_size)
+        return 1 / (1 + np.exp(-np.clip(self.calibrator(features | context), -30, 30)))
+
+    @property
+    def knows_encoder(self) -> bool:
+        """Whether it was fitted on this encoder's cosines and word vectors."""
+        return "dense.raw" in self.scorer.inputs
+
+    def to_bytes(self) -> bytes:
+        networks = self.scorer.to_arrays("scorer.") | self.calibrator.to_arrays("calibrator.")
+        return pack({**networks, "same": self.same, "alike": self.alike})
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> "Ranker":
+        arrays = unpack(stored)
+        scorer, calibrator = (Network.from_arrays(arrays, prefix) for prefix in ("scorer.", "calibrator."))
+        return cls(scorer, calibrator, float(arrays["same"]), float(arrays["alike"]))
+
+
+def with_standing(features: Features) -> Features:
+    """Adds how far each cosine stands out from the others, which means the same under any encoder."""
+    cosines = features["dense.best"]
+    return features | {"standing.cosine": (cosines - cosines.mean()) / (cosines.std() + 1e-4)}
+
+
+def rival_features(logits: Floats, rivalry: Rivalry, index_size: int) -> Features:
+    leaders = top(logits, _RIVALS)
+    rivals = np.where(rivalry(leaders), np.maximum(logits[leaders], _NO_RIVAL), _NO_RIVAL)
+    best_rival = rivals.max(axis=1)
+    return {
+        "rivals.own": logits,
+        "rivals.best": best_rival,
+        "rivals.crowd": np.log(np.exp((rivals - _NO_RIVAL) / 2).sum(axis=1) - len(leaders) + 1),
+        "rivals.lead": np.clip(logits - best_rival, -8, 12),
+        "rivals.behind": np.maximum(logits - logits.max(), -8),
+        "rivals.index_size": np.full(len(logits), np.log(np.clip(index_size, *_SIZES))),
+    }

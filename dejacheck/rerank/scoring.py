@@ -1,0 +1,96 @@
+"""Scores the records that a store offers for a post."""
+
+from collections.abc import Collection as Container
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dejacheck.analysis.passage import Passage, Stack
+from dejacheck.arrays import Array
+from dejacheck.models.adapter import Adapter
+from dejacheck.records import Filters
+from dejacheck.rerank.alignment import Alignment
+from dejacheck.rerank.features import pair_features
+from dejacheck.rerank.pair import Pair
+from dejacheck.rerank.ranker import Ranker
+from dejacheck.search.candidates import DEPTH, find_candidates
+from dejacheck.search.probe import Probe, make_probe, sections
+from dejacheck.store.protocol import Candidate, Collection
+
+_MAX_DEPTH = 4000
+
+
+class Scored(NamedTuple):
+    score: float
+    cosine: float
+    candidate: Candidate
+    post: Stack
+    """The section of the post that matched best."""
+
+
+@dataclass(frozen=True)
+class Scorer:
+    adapter: Adapter
+    ranker: Ranker
+
+    def best_by_record(
+        self,
+        passages: Sequence[Passage],
+        collection: Collection,
+        filters: Filters,
+        wanted: int,
+        without: Container[str] = (),
+        only_confirmed: bool = False,
+    ) -> dict[str, Scored]:
+        """Each record's best passage, for at least `wanted` records if there are so many."""
+        best: dict[str, Scored] = {}
+        for section in sections(passages):
+            probe = make_probe(section, collection)
+            candidates = self.candidates(probe, collection, filters, wanted, only_confirmed)
+            candidates = [each for each in candidates if each.id not in without]
+            for scored in self.score(probe, candidates, collection.count()):
+                id = scored.candidate.id
+                if id not in best or scored.score > best[id].score:
+                    best[id] = scored
+        return best
+
+    def candidates(
+        self,
+        probe: Probe,
+        collection: Collection,
+        filters: Filters,
+        wanted: int,
+        only_confirmed: bool = False,
+    ) -> list[Candidate]:
+        depth = max(DEPTH, wanted)
+        while True:
+            found = find_candidates(probe, collection, self.adapter, filters, depth, only_confirmed)
+            # The passages of a few long articles can fill every channel.
+            if len(found) < depth or len({each.id for each in found}) >= wanted or depth > _MAX_DEPTH:
+                return found
+            depth *= 4
+
+    def score(self, probe: Probe, candidates: Sequence[Candidate], index_size: int) -> list[Scored]:
+        if not candidates:
+            return []
+        found = Stack([candidate.passage for candidate in candidates])
+        vectors = self.adapter(found.vectors)
+        features = pair_features(probe, Alignment(probe.stack, found), self.adapter(probe.vectors), vectors)
+        numbers = {candidate.id: number for number, candidate in enumerate(candidates)}
+        records = np.array([numbers[candidate.id] for candidate in candidates])
+
+        def rivalry(leaders: Array) -> Array:
+            return (vectors @ vectors[leaders].T < self.ranker.alike) & (records[:, None] != records[leaders])
+
+        scores = self.ranker(features, rivalry, index_size)
+        return [
+            Scored(score, cosine, candidate, probe.stack)
+            for score, cosine, candidate in zip(
+                scores.tolist(), features["dense.raw"].tolist(), candidates, strict=True
+            )
+        ]
+
+    def pair(self, post: Stack, passage: Passage) -> Pair:
+        return Pair(post, passage, self.ranker.knows_encoder)

@@ -1,0 +1,47 @@
+"""The weights that ship with dejacheck, and which of them fit an index."""
+
+import zlib
+from pathlib import Path
+
+from dejacheck.analysis.passage import ANALYSIS_VERSION
+from dejacheck.records import digest
+from dejacheck.models.adapter import Adapter
+from dejacheck.models.encoder import ModelSpec
+from dejacheck.rerank.ranker import Ranker
+from dejacheck.store.protocol import Settings
+
+WEIGHTS = Path(__file__).with_name("weights")
+GENERAL_RANKER = WEIGHTS / "general.ranker.npz"
+"""For any encoder. It knows nothing of a model's cosines, so it is sure only where the words agree."""
+
+
+def adapter_file(fingerprint: str) -> Path:
+    return WEIGHTS / f"{fingerprint}.adapter.npz"
+
+
+def ranker_file(fingerprint: str) -> Path:
+    return WEIGHTS / f"{fingerprint}.ranker.npz"
+
+
+def shipped_version() -> str:
+    """Changes when an index built afresh would differ, so that cached indexes are not reused."""
+    adapters = (str(zlib.crc32(path.read_bytes())) for path in sorted(WEIGHTS.glob("*.adapter.npz")))
+    return digest(ANALYSIS_VERSION, *adapters)
+
+
+def default_adapter(spec: ModelSpec) -> bytes:
+    path = adapter_file(spec.fingerprint)
+    return path.read_bytes() if path.exists() else Adapter.identity(spec.dimensions).to_bytes()
+
+
+def ranker_origin(settings: Settings) -> str:
+    """One of "trained", "fitted" and "general"."""
+    if settings.weights.ranker:
+        return "trained"
+    path = adapter_file(settings.fingerprint)
+    return "fitted" if path.exists() and path.read_bytes() == settings.weights.adapter else "general"
+
+
+def load_ranker(settings: Settings) -> Ranker:
+    path = ranker_file(settings.fingerprint) if ranker_origin(settings) == "fitted" else GENERAL_RANKER
+    return Ranker.from_bytes(settings.weights.ranker or path.read_bytes())

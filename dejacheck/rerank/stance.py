@@ -1,0 +1,122 @@
+"""Whether a post spreads a claim or contradicts it."""
+
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from dejacheck.records import Stance
+from dejacheck.rerank.pair import Pair, Sentence, Token
+from dejacheck.text import cues
+from dejacheck.text.spelling import fold
+
+_CLAUSE_BREAK = regex.compile(r"[,،，](?!\d)|[;:؛—–(]| - |\b(?:but|pero|mas|mais|aber|sondern|लेकिन|لكن)\b")
+_VERB_LAST = regex.compile(r"[\p{Devanagari}\u0980-\u0dff\p{Hangul}\p{Hiragana}ہ]|^nah?in?$|^nhi$|^nicht$")
+_BARE_NO = regex.compile(r"\W*(?:no|nope|não|non|nein|nie|нет|नहीं|لا)\s*(?:[,.!،।]|$)")
+_NEARBY_SENTENCES = 2
+
+
+def read_stance(pair: Pair, worded_as_claim: bool) -> tuple[Stance, str | None]:
+    """The stance, and the reason if it rules out `same`.
+
+    A headline is not `worded_as_claim`: it may state the claim or its denial.
+    """
+    post, claim = pair.post_sentences, pair.claim_sentences
+    claim_text = fold(" ".join(sentence.text for sentence in claim))
+    if _calls_it_false(post, pair.core or range(len(post)), pair.post_ids_met, claim_text * worded_as_claim):
+        return "denies", "the post calls the claim false"
+    if not pair.core:
+        return "unclear", None
+    core = [post[at] for at in pair.core]
+    in_post = max(_negations_among(sentence, pair.post_ids_met) for sentence in core)
+    in_claim = sum(len(list(_negators(sentence))) for sentence in claim)
+    if in_post > in_claim * worded_as_claim:
+        if in_claim and not (_BARE_NO.match(claim_text) or cues.DEBUNKING.search(claim_text)):
+            return "unclear", "the post may deny the claim"
+        return "denies", "the post negates the claim"
+    if worded_as_claim and in_claim and _drops_the_negation(pair):
+        return "denies", "the claim is negative and the post is not"
+    asks = all(sentence.text.rstrip().endswith(("?", "؟")) for sentence in core)
+    return "unclear" if asks else "asserts", None
+
+
+def dismisses(text: str) -> bool:
+    """For the words around a link, where there is no claim to align them with."""
+    return bool(cues.DEBUNKING.search(fold(text)) or cues.DISMISSING.search(fold(text)))
+
+
+def _calls_it_false(post: Sequence[Sentence], core: Sequence[int], met: set[int], claim: str) -> bool:
+    # "The pandemic is a hoax" is itself a claim, so a post may use as many such words as the claim does.
+    allowed = len(cues.DEBUNKING.findall(claim)) + len(cues.DISMISSING.findall(claim))
+    for at, (text, tokens) in enumerate(post):
+        distance = min(abs(at - other) for other in core)
+        if distance > _NEARBY_SENTENCES:
+            continue
+        folded = fold(text)
+        found = len(cues.DEBUNKING.findall(folded))
+        other_words = sum(token.word.is_content and token.id not in met for token in tokens)
+        if distance == 0 or other_words <= 1 + _refers_back(tokens):
+            glossed = any(
+                not word.is_english and word.english in cues.ENGLISH_DISMISSING for _, _, word, _ in tokens
+            )
+            found = max(found, len(cues.DISMISSING.findall(folded)), glossed)
+        answers_no = (
+            at - 1 in core and post[at - 1].text.rstrip().endswith(("?", "؟")) and _BARE_NO.match(folded)
+        )
+        if found > allowed or answers_no:
+            return True
+    return False
+
+
+def _refers_back(tokens: Sequence[Token]) -> int:
+    """How many more words a remark may have and still be about the claim: "This viral message is fake"."""
+    pointing = {"this", "that", "it", "total", "totally", "completely", "complete", "pure", "absolutely"}
+    return 3 if any(token.word.english in pointing for token in tokens[:3]) else 1
+
+
+def _negators(sentence: Sentence) -> Iterator[int]:
+    """Positions of the tokens that negate."""
+    text = sentence.text
+    words = [fold(text[token.start : token.end]) for token in sentence.tokens]
+    portuguese = sum((word in cues.PORTUGUESE) - (word in cues.NOT_PORTUGUESE) for word in words) > 0
+    lowered = text.lower().replace("’", "'")
+    joined = [match.start() for match in cues.JOINED_NEGATOR.finditer(lowered)]
+    exempt = [match.span() for match in cues.NOT_NEGATION.finditer(lowered)]
+    last = -9
+    for at, (token, word) in enumerate(zip(sentence.tokens, words, strict=True)):
+        if (word == "no" and portuguese) or any(start <= token.start < end for start, end in exempt):
+            continue
+        listed = word in cues.NEGATORS or any(token.start <= place < token.end for place in joined)
+        if listed or (not word.isascii() and token.word.english in cues.ENGLISH_NEGATORS):
+            # "n'a jamais" and "no tiene ningún" negate once.
+            if at - last > 3:
+                yield at
+            last = at
+
+
+def _negations_among(sentence: Sentence, met: set[int]) -> int:
+    """How many negators bear on the words that the two texts share."""
+    breaks = [match.start() for match in _CLAUSE_BREAK.finditer(sentence.text)]
+    count = 0
+    for at in _negators(sentence):
+        negator = sentence.tokens[at]
+        start = max((place for place in breaks if place < negator.start), default=-1)
+        end = min((place for place in breaks if place >= negator.end), default=len(sentence.text))
+        clause = [token for token in sentence.tokens if start < token.start < end and token.word.is_content]
+        before = [token.id in met for token in clause if token.start < negator.start][::-1]
+        after = [token.id in met for token in clause if token.start > negator.start]
+        verb_last = not after or _VERB_LAST.search(sentence.text[negator.start : negator.end])
+        count += bool(
+            (negator.word.is_content and negator.id in met)
+            or any(after[:1])
+            or (any(before[:3]) and any(after[:3]))
+            or (any(before[:1]) and sum(before) > 1)
+            or (verb_last and any(before[:2]))
+            or (len(after) > 2 and all(after[1:3]))
+        )
+    return count
+
+
+def _drops_the_negation(pair: Pair) -> bool:
+    if any(_negations_among(sentence, pair.post_ids_met) for sentence in pair.post_sentences):
+        return False
+    return any(_negations_among(sentence, pair.claim_ids_met) for sentence in pair.claim_sentences)

@@ -1,0 +1,1 @@
+"""The store that needs no server: SQLite holds everything, and the indexes are derived from it."""

@@ -1,0 +1,127 @@
+"""An index folder: a manifest that names the current generation, and the lock that makes one writer."""
+
+import json
+import logging
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from dejacheck.errors import BusyError, StoreError
+from dejacheck.store.embedded.database import reported
+from dejacheck.store.embedded.generation import EmbeddedGeneration
+from dejacheck.store.protocol import Generation, Settings
+
+FORMAT = 1
+_MANIFEST = "dejacheck.json"
+_LOCK = "dejacheck.lock"
+
+log = logging.getLogger(__name__)
+
+
+class EmbeddedStore:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder.expanduser().resolve()
+        self._current: EmbeddedGeneration | None = None
+
+    def current(self) -> EmbeddedGeneration | None:
+        number = self._current_number()
+        if not number:
+            return None
+        if self._current is None or self._current.folder != self._path_of(number):
+            self._current = EmbeddedGeneration(self._path_of(number))
+        return self._current
+
+    @contextmanager
+    def lock(self, wait: float) -> Iterator[None]:
+        self._current_number()  # Refuses a folder that is not ours before anything is written to it.
+        lock = FileLock(self._folder / _LOCK)
+        with reported(self._folder):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            if not _acquired(lock, 0):
+                log.info("Another process is writing to %s. Waiting for it.", self._folder)
+                if not _acquired(lock, wait):
+                    raise BusyError(
+                        f"Another process is still writing to {self._folder}. Try again when it is done."
+                    )
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def successor(self, settings: Settings) -> EmbeddedGeneration:
+        folder = self._path_of(self._current_number() + 1)
+        with reported(self._folder):
+            if folder.exists() and (unfinished := EmbeddedGeneration(folder)).settings == settings:
+                return unfinished
+            self.discard_successor()
+            return EmbeddedGeneration.create(folder, settings)
+
+    def promote(self, successor: Generation) -> None:
+        draft = self._folder / f"{_MANIFEST}.draft"
+        with reported(self._folder):
+            with draft.open("w") as file:
+                json.dump({"format": FORMAT, "generation": self._current_number() + 1}, file)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._folder / _MANIFEST)
+        self.discard_successor()
+
+    def discard_successor(self) -> None:
+        """Removes every generation but the current one."""
+        current = self._path_of(self._current_number())
+        for folder in list(self._folder.glob("generation-*")):
+            if folder != current:
+                # Renamed first, so that a half-deleted generation is never resumed.
+                doomed = folder.with_suffix(".old")
+                if doomed != folder:
+                    shutil.rmtree(doomed, ignore_errors=True)
+                if folder.exists():
+                    shutil.rmtree(folder.rename(doomed), ignore_errors=True)
+
+    def size_in_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self._folder.rglob("*") if path.is_file())
+
+    def close(self) -> None:
+        if self._current:
+            self._current.close()
+        self._current = None
+
+    def _path_of(self, number: int) -> Path:
+        return self._folder / f"generation-{number}"
+
+    def _current_number(self) -> int:
+        """0 if nothing has been indexed here yet."""
+        with reported(self._folder):
+            try:
+                manifest = json.loads((self._folder / _MANIFEST).read_bytes())
+                version, number = int(manifest["format"]), manifest.get("generation")
+            except FileNotFoundError:
+                self._refuse_foreign_folder()
+                return 0
+            except (ValueError, KeyError, TypeError) as error:
+                raise StoreError(f"{self._folder / _MANIFEST} is damaged.") from error
+        if version > FORMAT:
+            raise StoreError(
+                f"The index at {self._folder} has format {version}, and this dejacheck reads up to {FORMAT}. "
+                "Upgrade dejacheck."
+            )
+        return number
+
+    def _refuse_foreign_folder(self) -> None:
+        names = [path.name for path in self._folder.glob("[!.]*") if path.name != "lost+found"]
+        if names and _LOCK not in names:
+            raise StoreError(
+                f"{self._folder} holds other files and is not a dejacheck index. Name an empty folder."
+            )
+
+
+def _acquired(lock: FileLock, wait: float) -> bool:
+    try:
+        lock.acquire(timeout=wait)
+    except Timeout:
+        return False
+    return True

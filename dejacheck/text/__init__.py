@@ -1,0 +1,1 @@
+"""Cleaning, links, passages, words and romanising."""

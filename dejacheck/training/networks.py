@@ -1,0 +1,77 @@
+"""Fits a Network in torch."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dejacheck.arrays import Array, Floats
+from dejacheck.rerank.network import CLIP, Network
+
+_LEARNED = ("hidden", "hidden_bias", "output", "direct", "bias")
+_DROPOUT = 0.1
+
+Loss = Callable[[Tensor, Tensor], Tensor]
+"""The logits of some rows, and those rows' numbers, to a loss."""
+
+
+def new_network(inputs: Sequence[str], rows: Floats, width: int, start: Network | None) -> Network:
+    """With `start`, a network that computes the same, with any new inputs at weight zero."""
+    mean, scale = rows.mean(axis=0), rows.std(axis=0) + 1e-3
+    if start is None:
+        random = np.random.default_rng(0)
+        hidden = random.normal(0, len(inputs) ** -0.5, (len(inputs), width))
+        arrays = (
+            mean,
+            scale,
+            hidden,
+            np.zeros(width),
+            random.normal(0, 0.05, width),
+            np.zeros(len(inputs)),
+            -3,
+        )
+        return Network(np.array(inputs), *(np.asarray(each, np.float32) for each in arrays))
+    hidden, direct = np.zeros((len(inputs), len(start.output)), np.float32), np.zeros(len(inputs), np.float32)
+    known = [inputs.index(name) for name in start.inputs.tolist()]
+    mean[known], scale[known], hidden[known], direct[known] = (
+        start.mean,
+        start.scale,
+        start.hidden,
+        start.direct,
+    )
+    return Network(np.array(inputs), mean, scale, hidden, start.hidden_bias, start.output, direct, start.bias)
+
+
+def fit_network(
+    start: Network, rows: Array, loss: Loss, epochs: int, batch_size: int, rate: float, pull: float
+) -> Network:
+    """`rows` has the features last. `pull` holds the weights near where they began."""
+    generator = torch.Generator().manual_seed(0)
+    inputs = (
+        torch.from_numpy(rows)
+        .sub_(torch.tensor(start.mean))
+        .div_(torch.tensor(start.scale))
+        .clamp_(-CLIP, CLIP)
+    )
+    begun = {name: torch.tensor(getattr(start, name)) for name in _LEARNED}
+    weights = {name: value.clone().requires_grad_() for name, value in begun.items()}
+    optimiser = torch.optim.AdamW(weights.values(), rate, weight_decay=0.0 if pull else 0.05)
+    steps = epochs * -(-len(rows) // batch_size)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1.0, 0.0, steps)
+    for _ in range(epochs):
+        for numbers in torch.randperm(len(rows), generator=generator).split(batch_size):
+            batch = inputs[numbers]
+            hidden = torch.tanh(batch @ weights["hidden"] + weights["hidden_bias"])
+            # One mask for all of a post's candidates, so that the noise does not reorder them.
+            mask_shape = (len(batch), *[1] * (batch.dim() - 2), hidden.shape[-1])
+            kept = (torch.rand(mask_shape, generator=generator) > _DROPOUT) / (1 - _DROPOUT)
+            logits = (hidden * kept) @ weights["output"] + batch @ weights["direct"] + weights["bias"]
+            drift = sum(((weights[name] - begun[name]) ** 2).sum() for name in _LEARNED)
+            optimiser.zero_grad()
+            (loss(logits, numbers) + pull * drift).backward()
+            optimiser.step()
+            schedule.step()
+    return Network(
+        start.inputs, start.mean, start.scale, **{name: weights[name].detach().numpy() for name in _LEARNED}
+    )

@@ -1,0 +1,116 @@
+"""`dejacheck train`: learn from an index's confirmed posts, and keep the result only if it is better."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from dejacheck.engine import Index
+from dejacheck.errors import InputError
+from dejacheck.eval.metrics import Figure, threshold_for
+from dejacheck.eval.outcomes import run_post, summarise
+from dejacheck.progress import Progress, in_batches, silent
+from dejacheck.records import StoredPost
+from dejacheck.rerank.matcher import Matcher
+from dejacheck.store.protocol import Generation, Weights
+from dejacheck.training.cases import Example, make_cases
+from dejacheck.training.fitting import adapt
+from dejacheck.training.ranker_fit import ENCODER_GROUPS, absent_scores, fit_ranker
+from dejacheck.training.wordings import wording_triples
+
+LEAST_CLAIMS = 40
+_MOST_POSTS = 20_000
+_WORDING_PAIRS = 2000
+_HELD_OUT_FOLDS = 4
+_FALSE_ALARMS = 0.02
+
+_Confirmed = tuple[StoredPost, Example]
+
+
+@dataclass(frozen=True)
+class TrainingReport:
+    fitted_on: int
+    held_out: int
+    before: dict[str, Figure]
+    after: dict[str, Figure]
+    kept: bool
+
+
+def train(index: Index, progress: Progress = silent) -> TrainingReport:
+    with index.rebuilding() as current:
+        confirmed = _confirmed(current)
+        held_out = [each for each in confirmed if each[1].fold(_HELD_OUT_FOLDS) == 0]
+        fitted = [each for each in confirmed if each[1].fold(_HELD_OUT_FOLDS) != 0]
+        old = Matcher(current)
+        examples = [example for _, example in fitted]
+        cases = [
+            case
+            for batch in in_batches(examples, 64, "Mining hard negatives", len(examples), progress)
+            for case in make_cases(batch, current.checks, old.scorer.adapter)
+        ]
+        unseen = {id for _, example in held_out for id in example.answers}
+        checks = (check for check in index.export() if check.id not in unseen)
+        more = wording_triples(checks, index.encoder(current), _WORDING_PAIRS, progress)
+        progress("Fitting", 0, None)
+        adapter, cases = adapt(cases, more, old.scorer.adapter)
+        start = old.scorer.ranker
+        # A few hundred posts cannot show what a new encoder's cosines mean, so they stay unused.
+        ranker = fit_ranker(cases, start.alike, () if start.knows_encoder else ENCODER_GROUPS, start)
+        ranker = replace(
+            ranker, same=max(start.same, threshold_for(absent_scores(ranker, cases), _FALSE_ALARMS))
+        )
+        progress("Fitting", 1, 1)
+
+        weights = Weights(adapter.to_bytes(), ranker.to_bytes())
+        settings = replace(current.settings, weights=weights, before_training=current.settings.weights)
+        successor = index.build_successor(settings, progress)
+        before, after = _measure(old, held_out, progress), _measure(Matcher(successor), held_out, progress)
+        kept = _is_better(after, before)
+        if kept:
+            index.store.promote(successor)
+        else:
+            index.store.discard_successor()
+    return TrainingReport(len(fitted), len(held_out), before, after, kept)
+
+
+def undo_training(index: Index, progress: Progress = silent) -> None:
+    with index.rebuilding() as current:
+        if not current.settings.before_training:
+            raise InputError("There is no training to undo.")
+        settings = replace(current.settings, weights=current.settings.before_training, before_training=None)
+        index.store.promote(index.build_successor(settings, progress))
+
+
+def _confirmed(generation: Generation) -> list[_Confirmed]:
+    ids = list(generation.posts.ids())
+    random.Random(0).shuffle(ids)
+    confirmed: list[_Confirmed] = []
+    for batch in in_batches(ids, 500):
+        for entry in generation.posts.entries(batch).values():
+            post = StoredPost.model_validate_json(entry.document)
+            answers = frozenset(generation.checks.documents(post.factchecks))
+            if answers and entry.passages and len(confirmed) < _MOST_POSTS:
+                confirmed.append((post, Example(entry.passages, answers)))
+    claims = len({example.answers for _, example in confirmed})
+    if claims < LEAST_CLAIMS:
+        raise InputError(
+            f"Training needs confirmed posts for at least {LEAST_CLAIMS} fact-checks, and the index has them for "
+            f"{claims}. Add more with `dejacheck index --posts` or `dejacheck confirm`."
+        )
+    return confirmed
+
+
+def _measure(matcher: Matcher, posts: Sequence[_Confirmed], progress: Progress) -> dict[str, Figure]:
+    outcomes = [
+        # The held-out posts are in the index, and must not find their fact-check through themselves.
+        run_post(matcher, post, example.passages, example.answers, through_posts=False)
+        for batch in in_batches(posts, 64, "Measuring", len(posts), progress)
+        for post, example in batch
+    ]
+    return summarise(outcomes, matcher.scorer.ranker.same)
+
+
+def _is_better(after: dict[str, Figure], before: dict[str, Figure]) -> bool:
+    """Better at ranking or at answering, no worse at the other, and no less safe."""
+    gains = [after[name].value - before[name].value for name in ("map@5", "right_at_5%_false_alarms")]
+    safe = after["same_when_absent"].value <= max(before["same_when_absent"].value, _FALSE_ALARMS)
+    return safe and min(gains) >= 0 and max(gains) > 0
