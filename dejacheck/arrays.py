@@ -2,15 +2,28 @@
 
 import io
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any
 
 import numkong
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 Array = NDArray[Any]
 Floats = NDArray[np.float32]
 Bits = NDArray[np.uint8]
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For small products between runs of the encoder: idle BLAS threads spin, and would take its cores."""
+    return _blas().limit(limits=1)
 
 
 def unit(vectors: Array) -> Floats:

@@ -122,7 +122,7 @@ class Index:
     def confirm(self, post_id: str, factcheck_id: str, *, undo: bool = False) -> None:
         """Record, or take back, that a fact-check covers a stored post."""
         with self.store.lock(self._wait):
-            generation = self._existing()
+            generation = self.existing()
             document = generation.posts.documents([post_id]).get(post_id)
             if not document:
                 raise InputError(f"No stored post has the id {post_id!r}.")
@@ -138,12 +138,12 @@ class Index:
     def remove(self, ids: Names, *, posts: bool = False) -> list[str]:
         """Erase fact-checks, or stored posts. Returns the ids that were there."""
         with self.store.lock(self._wait):
-            generation = self._existing()
+            generation = self.existing()
             collection = generation.posts if posts else generation.checks
             present = list(collection.documents([ids] if isinstance(ids, str) else list(ids)))
+            if present and posts:
+                self.store.discard_successor()  # A half-built generation holds its own copy.
             if present:
-                # A half-built generation holds its own copy.
-                self.store.discard_successor()
                 self._indexer(generation).remove(POSTS if posts else CHECKS, present)
         return present
 
@@ -219,16 +219,16 @@ class Index:
     @contextmanager
     def rebuilding(self) -> Iterator[Generation]:
         """Keeps other writers out while a successor to the current generation is built."""
-        self._existing()
+        self.existing()
         with self.store.lock(self._wait):
-            yield self._existing()
+            yield self.existing()
 
     def build_successor(self, settings: Settings, progress: Progress) -> Generation:
-        current, successor = self._existing(), self.store.successor(settings)
+        current, successor = self.existing(), self.store.successor(settings)
         self._indexer(successor).copy_from(current, progress)
         return successor
 
-    def _existing(self) -> Generation:
+    def existing(self) -> Generation:
         if generation := self.generation():
             return generation
         raise StoreError(f"There is no index at {self.location}. Make one with `dejacheck index FILE`.")
@@ -241,10 +241,10 @@ class Index:
         with self.store.lock(self._wait):
             if not self.generation():
                 self.store.promote(self.store.successor(_new_settings(self._model or DEFAULT_MODEL)))
-            return self._indexer(self._existing()).add(kind, records, total, progress)
+            return self._indexer(self.existing()).add(kind, records, total, progress)
 
     def _documents(self, kind: Kind) -> Iterator[str]:
-        collection = kind.collection(self._existing())
+        collection = kind.collection(self.existing())
         for ids in in_batches(collection.ids(), _RECORDS_AT_ONCE):
             documents = collection.documents(ids)
             yield from (documents[id] for id in ids if id in documents)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from dejacheck.records import FactCheck
 from dejacheck.text.clean import clean, clean_title
+from dejacheck.text.links import slug_words
 from dejacheck.text.passages import split_passages, width
 
 _LEAD_WIDTH = 900
@@ -18,6 +19,8 @@ class Layout(NamedTuple):
     text: str
     claim_end: int
     headline_end: int
+    keywords: str = ""
+    """Searched as words, but no sentence, so not shown to the encoder."""
 
 
 def check_layout(check: FactCheck) -> list[Layout]:
@@ -27,7 +30,11 @@ def check_layout(check: FactCheck) -> list[Layout]:
     lead = split_passages("\n".join(parts), _LEAD_WIDTH)
     rest = lead[1:] + split_passages(clean(check.body or ""), _BODY_WIDTH)
     headline = "\n".join(parts[: 2 if claim and title and claim != title else 1])
-    return [Layout(text, len(parts[0]), len(headline)) for text in lead[:1]] + [whole(text) for text in rest]
+    # With no claim to go by, the link's words help: they are often an earlier title, or its English form.
+    slug = "" if claim else slug_words(check.url or "")
+    return [Layout(text, len(parts[0]), len(headline), slug) for text in lead[:1]] + [
+        whole(text) for text in rest
+    ]
 
 
 def post_layout(text: str) -> list[Layout]:

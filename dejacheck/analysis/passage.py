@@ -70,9 +70,10 @@ def has_words(text: str) -> bool:
 
 
 def make_passage(layout: Layout, encoded: Encoded) -> Passage:
-    text = layout.text
+    text = f"{layout.text}\n{layout.keywords}".rstrip()
     found = [(start, end, describe(text[start:end])) for start, end in word_spans(text)]
-    content = [each for each in found if each[2].is_content] or found
+    prose = [each for each in found if each[0] < len(layout.text)]
+    content = [each for each in found if each[2].is_content] or prose
     rows: dict[str, list[object]] = {}
     flags: dict[str, int] = {}
     for start, end, word in content:
@@ -92,8 +93,8 @@ def make_passage(layout: Layout, encoded: Encoded) -> Passage:
 
     return Passage(
         text=text,
-        roman=joined([(start, word.roman) for start, _, word in found], " "),
-        sounds=joined([(start, word.skeleton) for start, _, word in content], ""),
+        roman=joined([(start, word.roman) for start, _, word in prose], " "),
+        sounds=joined([(start, word.skeleton) for start, _, word in prose if word.is_content], ""),
         words=words.tobytes(),
         meanings=_meanings(words, encoded).tobytes(),
         vector=quantise(encoded.vector).tobytes(),

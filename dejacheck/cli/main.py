@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -46,8 +45,6 @@ def main() -> None:
     log = logging.getLogger("dejacheck")
     log.setLevel(logging.INFO)
     log.addHandler(MessageHandler())
-    # Idle BLAS threads spin, and would take cores from the encoder.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     try:
         app()
     except (DejacheckError, OSError) as error:

@@ -38,6 +38,8 @@ def index(
         add = target.add_posts if posts else target.add
         report = add(itertools.chain(files, piped) if "-" in sources else files, progress=progress)
         held = target.info()
+    for warning in report.warnings:
+        say(f"Warning: {warning}", "yellow")
     for problem in report.problems:
         say(str(problem), "red")
     rejected = f", {len(report.problems):,} rejected" if report.problems else ""

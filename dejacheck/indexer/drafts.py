@@ -43,9 +43,13 @@ def draft_check(check: FactCheck) -> Draft:
     return Draft(entry, layouts)
 
 
+def post_id(post: StoredPost) -> str:
+    return post.id or digest(post.text, *post.images)
+
+
 def draft_post(post: StoredPost) -> Draft:
     layouts = post_layout(post.text)
-    post = post.model_copy(update={"id": post.id or digest(post.text, *post.images)})
+    post = post.model_copy(update={"id": post_id(post)})
     links = item_links(*find_links(post.text))
     return Draft(replace(_bare_entry(post, layouts), links=links, confirmed=bool(post.factchecks)), layouts)
 

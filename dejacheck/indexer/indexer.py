@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 from dejacheck.analysis.analyser import analyse
 from dejacheck.analysis.passage import Passage, Stack, quantise
-from dejacheck.indexer.drafts import CHECKS, POSTS, Draft, Kind, draft
+from dejacheck.arrays import one_blas_thread
+from dejacheck.indexer.drafts import CHECKS, POSTS, Draft, Kind, draft, post_id
 from dejacheck.models.adapter import Adapter
 from dejacheck.models.encoder import TextEncoder
 from dejacheck.progress import Progress, in_batches
@@ -29,6 +30,8 @@ class AddReport:
     unchanged: int = 0
     embedded: int = 0
     problems: list[Problem] = field(default_factory=list)
+    """The records that were rejected."""
+    warnings: list[str] = field(default_factory=list)
 
 
 class Indexer:
@@ -49,14 +52,21 @@ class Indexer:
         loading = False
         with self._target.writing():
             for batch in in_batches(records, _BATCH_RECORDS, f"Indexing {kind.name}", total, progress):
+                report.problems += [each for each in batch if isinstance(each, Problem)]
+                valid = [each for each in batch if not isinstance(each, Problem)]
+                drafts = [
+                    draft(self._as_decided(each, report) if isinstance(each, StoredPost) else each)
+                    for each in valid
+                ]
                 # A small addition neither raises the warning nor clears that of an interrupted load.
-                if kind is CHECKS and not loading and len(batch) == _BATCH_RECORDS:
+                is_large = (
+                    len(batch) == _BATCH_RECORDS
+                    or sum(len(each.layouts) for each in drafts) >= _BATCH_PASSAGES
+                )
+                if kind is CHECKS and is_large and not loading:
                     self._target.set_note(LOADING, "yes")
                     loading = True
-                report.problems += [each for each in batch if isinstance(each, Problem)]
-                self._store(
-                    kind, [draft(each) for each in batch if not isinstance(each, Problem)], report, {}
-                )
+                self._store(kind, drafts, report, {})
             if loading:
                 self._target.set_note(LOADING, None)
             if report.added or report.updated:
@@ -67,6 +77,18 @@ class Indexer:
         with self._target.writing():
             kind.collection(self._target).delete(ids)
             self._mark_updated()
+
+    def _as_decided(self, post: StoredPost, report: AddReport) -> StoredPost:
+        """Loading the same tips again must not wipe what people have confirmed or labelled since."""
+        id = post_id(post)
+        for unknown in set(post.factchecks) - set(self._target.checks.documents(post.factchecks)):
+            report.warnings.append(f"Post {id} is confirmed for {unknown!r}, which the index does not hold.")
+        document = self._target.posts.documents([id]).get(id)
+        if not document or (stored := StoredPost.model_validate_json(document)).text != post.text:
+            return post
+        return post.model_copy(
+            update={name: getattr(stored, name) for name in {"factchecks", "label"} - post.model_fields_set}
+        )
 
     def _mark_updated(self) -> None:
         self._target.set_note(UPDATED, datetime.now(UTC).isoformat(timespec="seconds"))
@@ -122,7 +144,8 @@ class Indexer:
         passages = [passage for entry in entries for passage in known[entry.text_hash]]
         if not passages:
             return entries
-        vectors = quantise(self._adapter(Stack(passages).vectors))
+        with one_blas_thread():
+            vectors = quantise(self._adapter(Stack(passages).vectors))
         completed, start = [], 0
         for entry in entries:
             own = known[entry.text_hash]

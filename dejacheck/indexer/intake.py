@@ -37,7 +37,9 @@ def _records(items: Iterable[Record], kind: Kind) -> Iterator[Taken]:
                 yield from _from_file(path, kind)
         else:
             try:
-                yield parse(kind.record, dict(item) if isinstance(item, BaseModel) else item)
+                yield parse(
+                    kind.record, item.model_dump(exclude_unset=True) if isinstance(item, BaseModel) else item
+                )
             except InputError as error:
                 yield Problem(f"record {number}", str(error))
 

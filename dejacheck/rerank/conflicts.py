@@ -3,52 +3,81 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dejacheck.rerank.pair import Pair, Sentence
+from dejacheck.rerank.pair import Pair, Sentence, Token
 
-_LEAST_SHARED = 0.6
+# Retellings add and drop names freely. Only in sentences that otherwise run alike is a name exchanged.
+_SHARED_OF_CLAIM = 0.7
+_SHARED_OF_POST = 0.5
+_SOUNDS_ALIKE = 200
 
 
 class _Slot(NamedTuple):
-    """A name or number that the other text lacks, with the nearest words around it that it has."""
+    """A name or number that the other text lacks, with the nearest shared words around it."""
 
     surface: str
     is_number: bool
     neighbours: frozenset[int]
+    part_of: frozenset[tuple[int, int]]
+    """The shared names that it stands right beside, and on which side: "Emmanuel" in "Emmanuel Macron"."""
 
 
 def find_conflict(pair: Pair) -> str | None:
     """Word vectors cannot tell Porto from Lagos in one sentence, so only spelling, gloss and sound count."""
     post_ids, found_ids = pair.post.words["stem"], pair.found.words["stem"]
-    if pair.met.any(axis=0)[pair.in_claim].sum() + 1 < _LEAST_SHARED * pair.in_claim.sum():
-        return None
-    lacking_in_post = set(found_ids[~pair.met_lexically.any(axis=0)].tolist())
-    in_claim = list(_slots(pair.claim_sentences, lacking_in_post, pair.claim_ids_met))
+    spelt = pair.met_lexically | (pair.alignment.sound >= _SOUNDS_ALIKE)
+    lacking_in_post = set(found_ids[~spelt.any(axis=0)].tolist())
+    in_claim = list(_slots(pair.claim_sentences, lacking_in_post, pair.claim_ids_met, _SHARED_OF_CLAIM))
     if not in_claim:
         return None
-    lacking_in_record = set(post_ids[~pair.met_lexically.any(axis=1)].tolist())
+    lacking_in_record = set(post_ids[~spelt.any(axis=1)].tolist())
     core = [pair.post_sentences[at] for at in pair.core]
     mine, theirs = pair.met.nonzero()
     partners = set(zip(post_ids[mine].tolist(), found_ids[theirs].tolist(), strict=True))
-    for posted in _slots(core, lacking_in_record, pair.post_ids_met):
+    for posted in _slots(core, lacking_in_record, pair.post_ids_met, _SHARED_OF_POST):
         for claimed in in_claim:
-            in_its_place = any(
-                (one, other) in partners for one in posted.neighbours for other in claimed.neighbours
-            )
-            if in_its_place and posted.is_number == claimed.is_number:
+            if _takes_the_place(posted, claimed, partners):
                 return f"the post says “{posted.surface}” where the claim says “{claimed.surface}”"
     return None
 
 
-def _slots(sentences: Sequence[Sentence], lacking: set[int], met: set[int]) -> Iterator[_Slot]:
+def _takes_the_place(posted: _Slot, claimed: _Slot, partners: set[tuple[int, int]]) -> bool:
+    if posted.is_number != claimed.is_number or posted.part_of != claimed.part_of:
+        return False
+    is_abbreviation = any(slot.surface.isupper() for slot in (posted, claimed))
+    if is_abbreviation and posted.surface[0] == claimed.surface[0]:
+        return False
+    return any((one, other) in partners for one in posted.neighbours for other in claimed.neighbours)
+
+
+def _slots(
+    sentences: Sequence[Sentence], lacking: set[int], met: set[int], least_shared: float
+) -> Iterator[_Slot]:
     for text, tokens in sentences:
         content = [token for token in tokens if token.word.is_content]
-        unmet = [token.id in lacking and (token.word.is_name or token.word.is_number) for token in content]
-        for at, token in enumerate(content):
-            if unmet[at]:
-                before = [other.id for other, skip in zip(content[:at], unmet, strict=False) if not skip][-1:]
-                after = [other.id for other, skip in zip(content[at:], unmet[at:], strict=True) if not skip][
-                    :1
-                ]
-                yield _Slot(
-                    text[token.start : token.end], token.word.is_number, frozenset(before + after) & met
-                )
+        open_places = [token for token in content if token.id in lacking and _is_specific(token, text)]
+        rest = [token for token in content if token not in open_places]
+        if sum(token.id in met for token in rest) < least_shared * len(rest):
+            continue
+        for token in open_places:
+            before = [other for other in rest if other.start < token.start][-1:]
+            after = [other for other in rest if other.start > token.start][:1]
+            shared = [other for other in before + after if other.id in met]
+            part_of = (
+                (other.id, other.start > token.start)
+                for other in shared
+                if token.word.is_name and other.word.is_name and _touch(token, other, text)
+            )
+            neighbours = frozenset(other.id for other in shared)
+            yield _Slot(text[token.start : token.end], token.word.is_number, neighbours, frozenset(part_of))
+
+
+def _is_specific(token: Token, text: str) -> bool:
+    """A name in lower case counts only where the writer capitalises nothing."""
+    is_written_as_name = not text[token.start].islower() or text[1:].islower()
+    return token.word.is_number or (token.word.is_name and is_written_as_name)
+
+
+def _touch(one: Token, other: Token, text: str) -> bool:
+    """Two capitalised words in a row. In a script without capitals, neighbours are as often two names."""
+    gap = max(one.start, other.start) - min(one.end, other.end)
+    return gap == 1 and text[one.start].isupper() and text[other.start].isupper()

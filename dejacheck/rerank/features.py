@@ -90,6 +90,7 @@ def _word_features(probe: Probe, alignment: Alignment) -> Iterator[tuple[str, Ar
             f"{name}.title",
             np.where(title_total > 0, total(theirs * title_weights) / (title_total + 0.1), claim),
         )
+        yield f"{name}.idf_sum", (probe.weights / repeats[distinct]) @ mine / (probe.weights.sum() ** 0.5 + 1)
         yield f"{name}.claim_mass", np.log1p(claim * claim_total)
         yield (
             f"{name}.claim_count",

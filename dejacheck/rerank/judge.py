@@ -40,8 +40,7 @@ class Evidence:
 class Judge:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
-        self.doubtful = scorer.ranker.same - 0.01
-        """The highest score of a match that may be another claim."""
+        self._doubtful = scorer.ranker.doubtful
 
     def by_text(self, check: FactCheck, scored: Scored) -> Evidence:
         pair = self._scorer.pair(scored.post, scored.candidate.passage)
@@ -53,8 +52,7 @@ class Judge:
         )
         evidence = Evidence(scored.score, why=why, listed=is_keyword_match(pair))
         if in_article:
-            # An article also quotes other claims, and states the facts.
-            return evidence.cautioned("the match is in the article, not in its claim", self.doubtful)
+            return evidence.cautioned("the match is in the article, not in its claim")
         return self._read(evidence, pair, worded_as_claim=bool(check.claim))
 
     def through_post(self, check: FactCheck, lead: Passage | None, scored: Scored, stored: Stack) -> Evidence:
@@ -67,7 +65,7 @@ class Judge:
         # Forwarded messages share greetings and appeals, so one passage of a long one is not enough.
         shared = set(stored.words["stem"].tolist()) & set(scored.post.words["stem"].tolist())
         if len(stored) > 1 and len(shared) < _WHOLE_POST_SHARE * len(set(stored.words["stem"].tolist())):
-            evidence = evidence.cautioned("the post shares only a part of the confirmed one", self.doubtful)
+            evidence = evidence.cautioned("the post shares only a part of the confirmed one", self._doubtful)
         if lead:
             stance, reason = read_stance(self._scorer.pair(scored.post, lead), bool(check.claim))
             if reason and stance == "denies":
@@ -90,7 +88,7 @@ class Judge:
                 "the post calls the link false"
             )
         if post and len(post.words) >= _OWN_STORY_WORDS and text_score < _UNRELATED:
-            return doubtful.cautioned("the link matches but the words do not", self.doubtful)
+            return doubtful.cautioned("the link matches but the words do not", self._doubtful)
         why = evidence.why.model_copy(update={"cautions": ()})
         return replace(evidence, score=max(text_score, SAME_LINK_SCORE, self._scorer.ranker.same), why=why)
 
@@ -104,7 +102,7 @@ class Judge:
 
     def _read(self, evidence: Evidence, pair: Pair, worded_as_claim: bool) -> Evidence:
         if _says_too_little(pair):
-            return evidence.cautioned("the post is too short to state a claim", self.doubtful)
+            return evidence.cautioned("the post is too short to state a claim", self._doubtful)
         if evidence.score < _HOPELESS:
             return evidence
         stance, reason = read_stance(pair, worded_as_claim)
@@ -112,7 +110,7 @@ class Judge:
         if reason:
             evidence = replace(evidence, contradicted=True).cautioned(reason)
         if conflict := find_conflict(pair):
-            evidence = replace(evidence, contradicted=True).cautioned(conflict, self.doubtful)
+            evidence = replace(evidence, contradicted=True).cautioned(conflict, self._doubtful)
         return evidence
 
 

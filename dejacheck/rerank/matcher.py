@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from dejacheck.analysis.passage import Passage, Stack
+from dejacheck.arrays import one_blas_thread
 from dejacheck.indexer.drafts import item_links
 from dejacheck.indexer.indexer import LOADING
 from dejacheck.models.adapter import Adapter
@@ -49,7 +50,7 @@ class Matcher:
         self.judge = Judge(self.scorer)
 
     def answer(self, post: Post, passages: Sequence[Passage], request: Request) -> Answer:
-        with self.generation.snapshot():
+        with self.generation.snapshot(), one_blas_thread():
             hits = _Search(self, post, passages, request).hits()
             warnings = {
                 EMPTY_INDEX: not self.generation.checks.count(),

@@ -37,8 +37,16 @@ class Ranker:
 
     def __call__(self, features: Features, rivalry: Rivalry, index_size: int) -> Floats:
         features = with_standing(features)
-        context = rival_features(self.scorer(features), rivalry, index_size)
-        return 1 / (1 + np.exp(-np.clip(self.calibrator(features | context), -30, 30)))
+        logits = self.scorer(features)
+        calibrated = self.calibrator(features | rival_features(logits, rivalry, index_size))
+        # The scorer orders better, so the calibrator only says how sure each place is.
+        calibrated[np.argsort(logits, kind="stable")] = np.sort(calibrated)
+        return 1 / (1 + np.exp(-np.clip(calibrated, -30, 30)))
+
+    @property
+    def doubtful(self) -> float:
+        """The highest score of a match that may be another claim."""
+        return self.same - 0.01
 
     @property
     def knows_encoder(self) -> bool:
@@ -57,17 +65,22 @@ class Ranker:
 
 
 def with_standing(features: Features) -> Features:
-    """Adds how far each cosine stands out from the others, which means the same under any encoder."""
-    cosines = features["dense.best"]
-    return features | {"standing.cosine": (cosines - cosines.mean()) / (cosines.std() + 1e-4)}
+    """Adds how far a candidate stands out from the others. A cosine's standing means the same under any encoder."""
+    standings = {}
+    for name, feature in (("cosine", "dense.best"), ("lexical", "lexical.idf_sum"), ("grams", "grams.mass")):
+        values = features[feature]
+        standings[f"standing.{name}"] = (values - values.mean()) / (values.std() + 1e-4)
+    return features | standings
 
 
 def rival_features(logits: Floats, rivalry: Rivalry, index_size: int) -> Features:
     leaders = top(logits, _RIVALS)
     rivals = np.where(rivalry(leaders), np.maximum(logits[leaders], _NO_RIVAL), _NO_RIVAL)
     best_rival = rivals.max(axis=1)
+    ordered = np.concatenate([np.maximum(logits[leaders], _NO_RIVAL), np.full(_RIVALS, _NO_RIVAL)])
     return {
         "rivals.own": logits,
+        **{f"rivals.over_{place}": np.minimum(logits - ordered[place - 1], 12) for place in (2, 3, 10)},
         "rivals.best": best_rival,
         "rivals.crowd": np.log(np.exp((rivals - _NO_RIVAL) / 2).sum(axis=1) - len(leaders) + 1),
         "rivals.lead": np.clip(logits - best_rival, -8, 12),

@@ -52,6 +52,9 @@ class Scorer:
             candidates = [each for each in candidates if each.id not in without]
             for scored in self.score(probe, candidates, collection.count()):
                 id = scored.candidate.id
+                # An article also quotes other claims and states the facts, so only its lead can be `same`.
+                if scored.candidate.position and not only_confirmed:
+                    scored = scored._replace(score=min(scored.score, self.ranker.doubtful))
                 if id not in best or scored.score > best[id].score:
                     best[id] = scored
         return best

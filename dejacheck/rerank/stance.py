@@ -13,6 +13,8 @@ _CLAUSE_BREAK = regex.compile(r"[,،，](?!\d)|[;:؛—–(]| - |\b(?:but|pero|m
 _VERB_LAST = regex.compile(r"[\p{Devanagari}\u0980-\u0dff\p{Hangul}\p{Hiragana}ہ]|^nah?in?$|^nhi$|^nicht$")
 _BARE_NO = regex.compile(r"\W*(?:no|nope|não|non|nein|nie|нет|नहीं|لا)\s*(?:[,.!،।]|$)")
 _NEARBY_SENTENCES = 2
+_CLAUSE_SHARE = 1 / 3
+_CLAUSE_WORDS = 3
 
 
 def read_stance(pair: Pair, worded_as_claim: bool) -> tuple[Stance, str | None]:
@@ -96,6 +98,7 @@ def _negators(sentence: Sentence) -> Iterator[int]:
 def _negations_among(sentence: Sentence, met: set[int]) -> int:
     """How many negators bear on the words that the two texts share."""
     breaks = [match.start() for match in _CLAUSE_BREAK.finditer(sentence.text)]
+    shared = sum(token.word.is_content and token.id in met for token in sentence.tokens)
     count = 0
     for at in _negators(sentence):
         negator = sentence.tokens[at]
@@ -105,14 +108,15 @@ def _negations_among(sentence: Sentence, met: set[int]) -> int:
         before = [token.id in met for token in clause if token.start < negator.start][::-1]
         after = [token.id in met for token in clause if token.start > negator.start]
         verb_last = not after or _VERB_LAST.search(sentence.text[negator.start : negator.end])
-        count += bool(
+        bears = (
             (negator.word.is_content and negator.id in met)
             or any(after[:1])
-            or (any(before[:3]) and any(after[:3]))
-            or (any(before[:1]) and sum(before) > 1)
+            or (any(before[:2]) and any(after[:3]))
+            or (any(before[:1]) and len(after) <= 1)
             or (verb_last and any(before[:2]))
-            or (len(after) > 2 and all(after[1:3]))
         )
+        # A clause that shares a word or two with a long claim is an aside.
+        count += bool(bears) and sum(before + after) >= min(shared * _CLAUSE_SHARE, _CLAUSE_WORDS)
     return count
 
 

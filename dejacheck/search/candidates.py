@@ -13,7 +13,8 @@ from dejacheck.search.probe import Probe
 from dejacheck.store.protocol import Candidate, Channel, Collection, Query, Term
 from dejacheck.text.words import MAX_RARITY
 
-DEPTH = 30
+DEPTH = 25
+_FOREIGN_BELOW = 0.5
 _MAX_WORDS = 64
 _MAX_GRAMS = 48
 _GLOSS_BOOSTS = (1.0, 0.6, 0.4)
@@ -32,6 +33,9 @@ def find_candidates(
     only_confirmed: bool = False,
 ) -> list[Candidate]:
     channels = [*_word_channels(probe), _gram_channel(probe, collection)]
+    # If the index hardly knows the post's words, its match is in another language, and lies deeper.
+    if probe.known_share < _FOREIGN_BELOW:
+        depth *= 3
     return collection.candidates(
         Query(channels, quantise(adapter(probe.vectors)), depth, filters, only_confirmed)
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from dejacheck.analysis.passage import Passage, Stack
 from dejacheck.analysis.terms import tokens
-from dejacheck.arrays import Floats, unit
+from dejacheck.arrays import Array, Floats, unit
 from dejacheck.store.protocol import Collection
 
 _SECTION_PASSAGES = 8
@@ -22,6 +22,8 @@ class Probe:
     stack: Stack
     weights: Floats
     """Each word's IDF: the lower of its rarity in ordinary text and in this index."""
+    known_share: float
+    """The share of its words that the index holds as they are written."""
 
     @cached_property
     def vectors(self) -> Floats:
@@ -42,8 +44,14 @@ def sections(passages: Sequence[Passage]) -> Iterator[Sequence[Passage]]:
 def make_probe(passages: Sequence[Passage], collection: Collection) -> Probe:
     stack = Stack(passages)
     size = collection.count()
-    counts = np.zeros(len(stack.words))
-    for ids in (stack.words["stem"], stack.words["glosses"][:, 0]):
-        counts[ids > 0] = np.maximum(counts[ids > 0], collection.frequencies("words", tokens(ids.tolist())))
-    in_index = np.log1p(max(size, _LEAST_INDEX_SIZE) / (counts + 0.5))
-    return Probe(stack, np.minimum(stack.rarity, in_index).astype(np.float32))
+    own, glossed = (
+        _frequencies(collection, ids) for ids in (stack.words["stem"], stack.words["glosses"][:, 0])
+    )
+    in_index = np.log1p(max(size, _LEAST_INDEX_SIZE) / (np.maximum(own, glossed) + 0.5))
+    return Probe(stack, np.minimum(stack.rarity, in_index).astype(np.float32), float(np.mean(own > 0)))
+
+
+def _frequencies(collection: Collection, ids: Array) -> Array:
+    counts = np.zeros(len(ids))
+    counts[ids > 0] = collection.frequencies("words", tokens(ids.tolist()))
+    return counts

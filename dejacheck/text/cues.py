@@ -22,8 +22,8 @@ def _pattern(words: str, anywhere: str) -> regex.Pattern[str]:
 
 
 NEGATORS = _words("""
-    not no never neither nor none nobody nothing cannot dont doesnt didnt isnt wasnt arent werent wont cant
-    hasnt havent aint
+    not no never neither nor nobody nothing cannot dont doesnt didnt isnt wasnt arent werent wont cant
+    hasnt havent aint impossible unable imposible impossível unmöglich
     nunca jamás jamas ningún ningun ninguna ninguno nadie tampoco nada
     não nao nem nenhum nenhuma ninguém jamais
     pas aucun aucune nullement rien
@@ -35,7 +35,7 @@ NEGATORS = _words("""
     لا لم لن ليس ليست ليسوا ولا ولم ولن وليس فلا مش مفيش نیست לא אין
     안 못
 """)
-ENGLISH_NEGATORS = _words("not never no neither nor cannot doesn didn isn wasn")
+ENGLISH_NEGATORS = _words("impossible not never no neither nor cannot doesn didn isn wasn")
 # Where negation is an affix, or words are not set apart.
 JOINED_NEGATOR = regex.compile(
     r"n't\b|\bn'(?=[aeéiouyh])|ไม่|มิได้|[不沒没未][^過过但僅仅少來来同斷断錯错管]|[無无]法|[並并]非|ない|ません|なかっ"
@@ -59,34 +59,38 @@ DEBUNKING = _pattern(
     (?:not|n't|never)_(?:even_|actually_|at_all_)?(?:true|real|accurate|correct)\b no_(?:evidence|truth|proof)
     (?:never|n't|not)_happen (?:n't|not|stop|never)_(?:fall|falling)_for photoshop doctored fabricated baseless
     (?:n't|not|never)_(?:believe|share|forward|spread)_(?:the|that|this|it|those|these|any) old_wives
+    (?:n't|not)_(?:think|the_case)\b contrary_to_(?:what|popular) stop_(?:buying|repeating)
     stop_(?:sharing|spreading|forwarding|believing|saying) false_(?:claim|rumou?r) misconception unfounded
     bulos?\b desm[ie]+nt mitos?\b leyenda_urbana no_es_(?:cierto|verdad|real) no_(?:te_|se_|os_)?(?:lo_)?cre[aá]
     no_(?:caig|pique|compart|difund) patraña infundad noticias?_falsas?
     boatos?\b lenda_urbana n[aã]o_[eé]_(?:verdade|real) n[aã]o_(?:cai[a]|acredite|compartilhe|repasse|procede)
-    not[ií]cias?_falsas? lorota balela montagem
+    not[ií]cias?_falsas? lorota balela montagem mente_quem (?:pare|parem|para)_de_(?:compartilh|espalh|acredit|repass)
+    ao_contrário_do_que contrario_(?:a|de)_lo_que dej\w+_de_(?:creer|compartir|difundir|reenviar)
     intox\b infox canular mythes?\b légende_urbaine d[ée]ment[iu] pas_vrai ne_(?:croyez|crois|tombez|partagez)
-    fausses?_(?:info|nouvelle|rumeur) idée_reçue photomontage réfuté
+    fausses?_(?:info|nouvelle|rumeur) idée_reçue photomontage réfuté contrairement_[àa]_ce fantasme
+    arr[êe]te\w*_de_(?:croire|gober|partager|relayer|diffuser)
     falschmeldung widerlegt mythos märchen faktencheck stimmt_(?:so_)?nicht nicht_wahr fall\w*_(?:bitte_)?nicht_auf
-    glaub\w*_(?:das_|bitte_)?nicht irrtum irrglaube ammenmärchen
+    glaub\w*_(?:das_|bitte_)?nicht irrtum irrglaube ammenmärchen hört_auf,?_\w+_zu_(?:teilen|verbreiten)
     bufal[ae] smentit non_è_vero nieprawd obalon hoaks tidak_benar фейк миф опроверг неправд
     """,
     r"""
     अफवाह फर्जी झाँसे झांसे भ्रामक मिथक खंडन फैक्ट_चेक बेबुनियाद निराधार मनगढ (?:सच|सही)_नहीं सच्चाई_नहीं (?:यकीन|भरोसा|विश्वास)_(?:न|मत)_
-    شائع[ةا] إشاع خراف مفبرك لا_تصدق غير_صحيح لا_صحة ليس_صحيح لا_أساس أكذوبة أسطورة تفنيد
+    شائع[ةا] إشاع خراف مفبرك لا_تصدق(?:وا|ي)?\b غير_صحيح لا_صحة عاري?[ةا]?_[عم]ن_الصحة ليس_صحيح لا_أساس أكذوبة أسطورة تفنيد
     谣言 謠言 辟谣 闢謠 假消息 假新[闻聞] 不[实實] デマ ข่าวปลอม ข่าวลือ ไม่จริง ไม่เป็นความจริง 가짜_?뉴스 루머 괴담 낭설 사실이_아 미신
     """,
 )
 # These are aimed at many things, so they count only in the claim's own sentence, or standing alone.
 DISMISSING = _pattern(
     r"""
-    false\b falsely fakes?\b faked lies?\b nonsense rubbish bullshit bs\b bogus scam rumou?rs?\b made.up wrong\b nope\b
+    false\b falsely fakes?\b faked (?:a|all|are|big|total)_lies?\b nonsense rubbish bullshit bs\b bogus scam\b rumou?rs?\b
+    made.up (?:is|'s)_wrong\b nope\b
     misleading satire conspiracy_theor
     fals[oa]s?\b mentiras?\b rumore?s?\b estafa timo\b engaño invento tonter[ií]a cuento montaje
-    golpe\b besteira bobagem invenção farsa enganos
+    é_(?:um_)?golpe\b besteira bobagem invenção farsa enganos
     faux\b fausses?\b mensonge rumeur arnaque bidon foutaise connerie n'importe_quoi légende montage inventé
     falsch gelogen lüge\b quatsch unsinn blödsinn schwachsinn gerücht erfunden fälschung humbug legende
     fałsz kłamstw bzdur bohong palsu ложь враньё чушь
     """,
-    r"झूठ गलत फेक बकवास नकली كذب كاذب زائف مزيف هراء مضلل خاطئ 假的 거짓 가짜 ปลอม",
+    r"झूठ गलत\b फेक बकवास नकली كذب كاذب زائف مزيف هراء مضلل خاطئ 假的 거짓 가짜 ปลอม",
 )
 ENGLISH_DISMISSING = _words("false fake hoax myth rumor rumors rumour rumours untrue nonsense")

@@ -18,7 +18,7 @@ _MIRROR_PREFIX = regex.compile(r"^(?:(?:www|m|mobile|mbasic|web|amp)\.)+(?=.+\.)
 _HOST_ALIASES = {"x.com": "twitter.com", "fb.com": "facebook.com", "telegram.me": "t.me"}
 _TRACKING = regex.compile(
     r"utm_.*|__.*|fbclid|gclid|dclid|msclkid|yclid|igshid|igsh|mibextid|sfnsn|rdid|_rdr|_rdc"
-    r"|ref|ref_src|ref_url|refsrc|mc_cid|mc_eid|si|feature|amp|share_url|lang|locale|hl",
+    r"|ref_src|ref_url|refsrc|mc_cid|mc_eid|si|feature|amp|share_url|lang|locale|hl",
     regex.IGNORECASE,
 )
 # On these sites most links name an account. Only the shapes below name a single post.
@@ -26,7 +26,7 @@ _POST_SHAPES = {
     host: regex.compile(shape)
     for host, shape in {
         "twitter.com": r"^/status/\d+",
-        "facebook.com": r"/(?:posts|videos|photos|permalink|reel|share|notes)/[^/?]|[?&](?:story_fbid|fbid|v)=",
+        "facebook.com": r"/(?:posts|videos|photos|permalink|reel|share|notes)/\w|[?&](?:\w*fbid|v)=",
         "instagram.com": r"/(?:p|reels?|tv)/.|^/stories/[^/]+/\d",
         "youtube.com": r"^/watch\?v=",
         "tiktok.com": r"/(?:video|photo)/\d|^/t/.",
@@ -61,7 +61,7 @@ def canonical(link: str) -> str:
         return ""
     host = _HOST_ALIASES.get(host, host)
     path = unquote(parts.path).rstrip("/").removesuffix("/amp")
-    query = {name: value for name, value in parse_qsl(parts.query) if not _TRACKING.fullmatch(name)}
+    query = {name: value for name, value in parse_qsl(parts.query) if not _is_tracking(name, value)}
     if host == "twitter.com" and (status := regex.search(r"/status(?:es)?/(\d+)", path)):
         path, query = f"/status/{status[1]}", {}
     elif video := _youtube_video(host, path, query):
@@ -69,6 +69,11 @@ def canonical(link: str) -> str:
     # A fragment is a place on the page, unless a single-page site routes by it.
     route = "#" + parts.fragment if parts.fragment.startswith(("/", "!")) else ""
     return host + path + ("?" + urlencode(sorted(query.items())) if query else "") + route
+
+
+def _is_tracking(name: str, value: str) -> bool:
+    # "ref" is a referrer on most sites, but an article's number on some.
+    return bool(_TRACKING.fullmatch(name)) or (name == "ref" and not any(map(str.isdigit, value)))
 
 
 def _youtube_video(host: str, path: str, query: dict[str, str]) -> str | None:
@@ -89,3 +94,10 @@ def names_one_item(link: str) -> bool:
 def site_of(link: str) -> str:
     """The host of a canonical link."""
     return regex.split(r"[/?#]", link, maxsplit=1)[0]
+
+
+def slug_words(link: str) -> str:
+    """The words of a link that ends like /old-photo-shared-as-recent."""
+    slug = regex.split(r"[?#]", canonical(link))[0].rpartition("/")[2].partition(".")[0]
+    words = [word for word in slug[:300].split("-") if word.isalpha()]
+    return " ".join(words) if len(words) > 3 else ""

@@ -28,7 +28,7 @@ class Triple(NamedTuple):
 
 def mined(case: Case) -> Triple | None:
     """The search's own wrong candidates are the hard negatives."""
-    if not case.right.any() or case.right.all():
+    if case.simulated or not case.right.any() or case.right.all():
         return None
     vectors = case.vectors
     positive = vectors[case.right][0]

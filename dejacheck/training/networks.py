@@ -1,6 +1,8 @@
 """Fits a Network in torch."""
 
+import zlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -10,17 +12,19 @@ from dejacheck.arrays import Array, Floats
 from dejacheck.rerank.network import CLIP, Network
 
 _LEARNED = ("hidden", "hidden_bias", "output", "direct", "bias")
-_DROPOUT = 0.1
+_DROPOUT = 0.2
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 """The logits of some rows, and those rows' numbers, to a loss."""
 
 
-def new_network(inputs: Sequence[str], rows: Floats, width: int, start: Network | None) -> Network:
+def new_network(
+    inputs: Sequence[str], rows: Floats, width: int, start: Network | None, seed: int = 0
+) -> Network:
     """With `start`, a network that computes the same, with any new inputs at weight zero."""
     mean, scale = rows.mean(axis=0), rows.std(axis=0) + 1e-3
     if start is None:
-        random = np.random.default_rng(0)
+        random = np.random.default_rng(seed)
         hidden = random.normal(0, len(inputs) ** -0.5, (len(inputs), width))
         arrays = (
             mean,
@@ -47,13 +51,8 @@ def fit_network(
     start: Network, rows: Array, loss: Loss, epochs: int, batch_size: int, rate: float, pull: float
 ) -> Network:
     """`rows` has the features last. `pull` holds the weights near where they began."""
-    generator = torch.Generator().manual_seed(0)
-    inputs = (
-        torch.from_numpy(rows)
-        .sub_(torch.tensor(start.mean))
-        .div_(torch.tensor(start.scale))
-        .clamp_(-CLIP, CLIP)
-    )
+    generator = torch.Generator().manual_seed(zlib.crc32(start.hidden.tobytes()))
+    inputs = torch.from_numpy(rows - start.mean).div_(torch.tensor(start.scale)).clamp_(-CLIP, CLIP)
     begun = {name: torch.tensor(getattr(start, name)) for name in _LEARNED}
     weights = {name: value.clone().requires_grad_() for name, value in begun.items()}
     optimiser = torch.optim.AdamW(weights.values(), rate, weight_decay=0.0 if pull else 0.05)
@@ -74,4 +73,16 @@ def fit_network(
             schedule.step()
     return Network(
         start.inputs, start.mean, start.scale, **{name: weights[name].detach().numpy() for name in _LEARNED}
+    )
+
+
+def averaged(networks: Sequence[Network]) -> Network:
+    """One wide network that gives the mean logit of several with the same inputs."""
+    return replace(
+        networks[0],
+        hidden=np.hstack([each.hidden for each in networks]),
+        hidden_bias=np.hstack([each.hidden_bias for each in networks]),
+        output=np.hstack([each.output for each in networks]) / np.float32(len(networks)),
+        direct=np.mean([each.direct for each in networks], axis=0),
+        bias=np.mean([each.bias for each in networks], axis=0),
     )

@@ -1,6 +1,6 @@
 """Fits the scorer on ranked lists, then the calibrator on the same posts with and without their answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -10,19 +10,19 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from dejacheck.arrays import Array, top
 from dejacheck.rerank.features import Features
 from dejacheck.rerank.network import Network
-from dejacheck.rerank.ranker import ABSENT_WEIGHT, Ranker, Rivalry, rival_features, with_standing
+from dejacheck.rerank.ranker import Ranker, Rivalry, rival_features, with_standing
 from dejacheck.training.cases import Case
-from dejacheck.training.networks import fit_network, new_network
+from dejacheck.training.networks import averaged, fit_network, new_network
 
 ENCODER_GROUPS = ("dense", "meaning")
 """Features whose values mean something only for the encoder that they were fitted with."""
 
-_LIST_LENGTH = 64
+_LIST_LENGTH = 56
+_ENSEMBLE = 3
 _CALIBRATED = 4
-# The share of the index that is kept, and how much such an index counts.
-_THINNINGS = ((1.0, 1.0), (0.05, 0.15), (0.002, 0.15))
 _CALIBRATOR_INPUTS = (
     *("lexical.claim", "lexical.post", "lexical.passage", "lexical.claim_gap", "grams.claim", "grams.post"),
+    *("lexical.post_count", "lexical.post_gap", "words.mass", "standing.lexical", "standing.grams"),
     *("meaning.either.claim", "meaning.either.passage", "dense.best"),
     *("shape.claim_words", "shape.post_words", "shape.other_script", "shape.other_language"),
 )
@@ -46,7 +46,7 @@ def absent_scores(ranker: Ranker, cases: Sequence[Case]) -> list[float]:
     return [
         float(ranker(*_among(case, np.flatnonzero(~case.right), ranker.alike), case.index_size).max())
         for case in cases
-        if not case.right.all()
+        if not (case.simulated or case.right.all())
     ]
 
 
@@ -79,9 +79,10 @@ def _fit_scorer(cases: Sequence[Case], names: list[str], start: Network | None, 
         ).sum(1)
         return (weights[numbers] * (listwise * wanted.any(1) + 0.5 * pointwise)).mean() / weights.mean()
 
-    network = new_network(names, rows[real], 64, start)
-    return fit_network(
-        network, rows, loss, epochs=20, batch_size=64, rate=0.001 if start else 0.006, pull=pull
+    starts = [new_network(names, rows[real], 48, start, seed) for seed in range(1 if start else _ENSEMBLE)]
+    rate = 0.002 if start else 0.006
+    return averaged(
+        [fit_network(each, rows, loss, epochs=12, batch_size=64, rate=rate, pull=pull) for each in starts]
     )
 
 
@@ -98,11 +99,14 @@ def _fit_calibrator(
     extra = [name for name in _CALIBRATOR_INPUTS if name in scorer.inputs]
     blocks, labels, weights = [], [], []
     for case in cases:
-        for kept, size, weight in _situations(case, scorer, random):
+        for among, weight in ((np.ones_like(case.right), 1.0), (~case.right, case.example.absent_weight)):
+            if not among.any():
+                continue
+            kept = np.flatnonzero(among)
             features, rivalry = _among(case, kept, alike)
             features = with_standing(features)
             logits = scorer(features)
-            context = rival_features(logits, rivalry, size)
+            context = rival_features(logits, rivalry, case.index_size)
             # The leaders decide the answer. One of the rest keeps the tail in order.
             shown = np.union1d(top(logits, _CALIBRATED), random.integers(len(kept), size=1))
             columns = context | {name: features[name] for name in extra}
@@ -123,19 +127,3 @@ def _fit_calibrator(
     return fit_network(
         network, rows, loss, epochs=8, batch_size=512, rate=0.002 if start else 0.02, pull=pull / 10
     )
-
-
-def _situations(
-    case: Case, scorer: Network, random: np.random.Generator
-) -> Iterator[tuple[Array, int, float]]:
-    """The candidates, index size and weight for each way that the post might meet an index."""
-    wrong = ~case.right
-    # A small index is one newsroom's, and its tips share its topics: the hardest wrong candidate always stays.
-    hardest = np.arange(len(wrong)) == np.where(wrong, scorer(with_standing(case.features)), -np.inf).argmax()
-    for share, weight in _THINNINGS:
-        sampled = wrong & (random.random(len(wrong)) < share)
-        size = max(1, round(case.index_size * share))
-        situations = [(sampled | case.right, weight), (sampled | (hardest & wrong), weight * ABSENT_WEIGHT)]
-        for kept, counts in situations:
-            if kept.any():
-                yield np.flatnonzero(kept), size, counts

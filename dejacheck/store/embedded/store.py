@@ -53,7 +53,10 @@ class EmbeddedStore:
             lock.release()
 
     def successor(self, settings: Settings) -> EmbeddedGeneration:
-        folder = self._path_of(self._current_number() + 1)
+        number = self._current_number()
+        if not number:
+            self._write_manifest(0)  # From now on, a generation with no manifest means damage.
+        folder = self._path_of(number + 1)
         with reported(self._folder):
             if folder.exists() and (unfinished := EmbeddedGeneration(folder)).settings == settings:
                 return unfinished
@@ -61,13 +64,7 @@ class EmbeddedStore:
             return EmbeddedGeneration.create(folder, settings)
 
     def promote(self, successor: Generation) -> None:
-        draft = self._folder / f"{_MANIFEST}.draft"
-        with reported(self._folder):
-            with draft.open("w") as file:
-                json.dump({"format": FORMAT, "generation": self._current_number() + 1}, file)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self._folder / _MANIFEST)
+        self._write_manifest(self._current_number() + 1)
         self.discard_successor()
 
     def discard_successor(self) -> None:
@@ -93,12 +90,21 @@ class EmbeddedStore:
     def _path_of(self, number: int) -> Path:
         return self._folder / f"generation-{number}"
 
+    def _write_manifest(self, generation: int) -> None:
+        draft = self._folder / f"{_MANIFEST}.draft"
+        with reported(self._folder):
+            with draft.open("w") as file:
+                json.dump({"format": FORMAT, "generation": generation}, file)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._folder / _MANIFEST)
+
     def _current_number(self) -> int:
         """0 if nothing has been indexed here yet."""
         with reported(self._folder):
             try:
                 manifest = json.loads((self._folder / _MANIFEST).read_bytes())
-                version, number = int(manifest["format"]), manifest.get("generation")
+                version, number = int(manifest["format"]), int(manifest.get("generation", -1))
             except FileNotFoundError:
                 self._refuse_foreign_folder()
                 return 0
@@ -109,11 +115,18 @@ class EmbeddedStore:
                 f"The index at {self._folder} has format {version}, and this dejacheck reads up to {FORMAT}. "
                 "Upgrade dejacheck."
             )
+        if number < 0:
+            raise StoreError(f"{self._folder / _MANIFEST} is damaged.")
         return number
 
     def _refuse_foreign_folder(self) -> None:
         names = [path.name for path in self._folder.glob("[!.]*") if path.name != "lost+found"]
-        if names and _LOCK not in names:
+        if _MANIFEST not in names and any(name.startswith("generation-") for name in names):
+            raise StoreError(
+                f"{self._folder / _MANIFEST} is missing. Write it as "
+                f'{{"format": {FORMAT}, "generation": N}}, with the number of the lowest generation folder.'
+            )
+        if names and not any(name.startswith((_LOCK, _MANIFEST)) for name in names):
             raise StoreError(
                 f"{self._folder} holds other files and is not a dejacheck index. Name an empty folder."
             )

@@ -1,0 +1,111 @@
+"""The public sets that the shipped weights are fitted on, as training cases."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from dejacheck.eval.dataset import Dataset, load_dataset
+from dejacheck.eval.evaluate import dataset_index
+from dejacheck.indexer.drafts import item_links
+from dejacheck.models.adapter import Adapter
+from dejacheck.models.encoder import load_encoder
+from dejacheck.models.names import DEFAULT_MODEL
+from dejacheck.records import FactCheck, Post
+from dejacheck.rerank.ranker import ABSENT_WEIGHT
+from dejacheck.text.spelling import fold
+from dejacheck.training.adapter_fit import Triple
+from dejacheck.training.cases import Case, Example, make_cases
+from dejacheck.training.variants import variants
+from dejacheck.training.wordings import wording_triples
+
+
+class Use(NamedTuple):
+    weight: float
+    """Higher for clean labels and for scarce kinds of post."""
+    false_alarms: float
+    """The most posts that may get `same` with their fact-check removed."""
+    variants: int = 0
+    absent_weight: float = ABSENT_WEIGHT
+    """Tuned so that one threshold comes near every set's limit, not only the strictest."""
+
+
+FITTED_SETS = {
+    "checkthat-en": Use(2.0, 0.02, variants=600, absent_weight=1.0),
+    "claimnorm": Use(0.6, 0.03, variants=900, absent_weight=3.5),
+    "cross-script": Use(5.0, 0.05),
+    "checkthat-ar": Use(0.7, 0.05),
+    "politifact-image-text": Use(0.3, 0.05, absent_weight=2.5),
+    "checkthat-debates": Use(0.4, 0.05),
+}
+_WORDING_PAIRS = {"factchecktweet": 6000, "checkthat-en": 2500}
+_VARIANT_WEIGHT = 1.0
+MADE = "variants"
+
+
+@dataclass(frozen=True)
+class PublicSets:
+    datasets: dict[str, Dataset]
+    test_answers: frozenset[str]
+    """The links and wordings of every set's test answers. The sets overlap, so ids would not do."""
+
+    @classmethod
+    def load(cls, folder: Path) -> "PublicSets":
+        datasets = {
+            path.parent.name: load_dataset(path.parent) for path in sorted(folder.glob("*/qrels.tsv"))
+        }
+        marks = (
+            mark
+            for dataset in datasets.values()
+            for query in dataset.split("test")
+            for id in dataset.answers[query.id]
+            for mark in _marks(dataset.corpus[id])
+        )
+        return cls(datasets, frozenset(marks))
+
+    def fittable(self, checks: Iterable[FactCheck]) -> Iterator[FactCheck]:
+        return (check for check in checks if self.test_answers.isdisjoint(_marks(check)))
+
+    def cases(self, name: str, split: str) -> list[Case]:
+        """`split` may be MADE, for posts made from the set's claims."""
+        dataset, use = self.datasets[name], FITTED_SETS[name]
+        if split == MADE:
+            made = variants(self.fittable(dataset.corpus.values()), use.variants)
+            return _cases(
+                dataset, [(Post(text=text), answers) for text, answers in made], _VARIANT_WEIGHT, 1.0
+            )
+        posts = [(query, dataset.answers[query.id]) for query in dataset.split(split)]
+        if split != "test":
+            allowed = {check.id for check in self.fittable(dataset.corpus.values())}
+            posts = [(post, answers) for post, answers in posts if answers <= allowed]
+        return _cases(dataset, posts, use.weight, use.absent_weight)
+
+    def wordings(self, without: str | None = None) -> list[Triple]:
+        encoder = load_encoder(DEFAULT_MODEL)
+        return [
+            triple
+            for name, most in _WORDING_PAIRS.items()
+            if name != without
+            for triple in wording_triples(self.fittable(self.datasets[name].corpus.values()), encoder, most)
+        ]
+
+
+def _marks(check: FactCheck) -> list[str]:
+    return [*item_links(check.url), *(fold(text.strip()) for text in (check.claim, check.title) if text)]
+
+
+def _cases(
+    dataset: Dataset, posts: Sequence[tuple[Post, frozenset[str]]], weight: float, absent_weight: float
+) -> list[Case]:
+    if not posts:
+        return []
+    with dataset_index(dataset, None, DEFAULT_MODEL) as index:
+        generation = index.existing()
+        analysed = index.analyse_posts([post for post, _ in posts], generation)
+        examples = [
+            Example(passages, answers, weight, absent_weight)
+            for passages, (_, answers) in zip(analysed, posts, strict=True)
+        ]
+        return list(
+            make_cases(examples, generation.checks, Adapter.from_bytes(generation.settings.weights.adapter))
+        )

@@ -1,0 +1,72 @@
+"""Refits the shipped weights: `python -m dejacheck.training.shipped DATA_DIR`."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dejacheck.eval.metrics import threshold_for
+from dejacheck.models.adapter import Adapter
+from dejacheck.models.encoder import load_encoder
+from dejacheck.models.names import DEFAULT_MODEL
+from dejacheck.rerank.ranker import Ranker
+from dejacheck.rerank.shipped import GENERAL_RANKER, adapter_file, ranker_file
+from dejacheck.training.cases import Case
+from dejacheck.training.fitting import adapt
+from dejacheck.training.public_sets import FITTED_SETS, MADE, PublicSets
+from dejacheck.training.ranker_fit import ENCODER_GROUPS, absent_scores, fit_ranker
+
+_ALIKE = 0.75
+_NEVER_ALIKE = 1.1  # What a high cosine is depends on the encoder.
+_MARGIN = 0.9
+
+
+@dataclass(frozen=True)
+class Material:
+    """An adapter, and cases as it would see them if they were new to it."""
+
+    adapter: Adapter
+    fitting: Sequence[Case]
+    tuning: Mapping[str, Sequence[Case]]
+    """By set: the real posts that the threshold is chosen on."""
+
+
+def prepare(sets: PublicSets, without: str | None = None) -> Material:
+    names = [name for name in FITTED_SETS if name != without]
+    train = {name: sets.cases(name, "train") for name in names}
+    start = Adapter.identity(load_encoder(DEFAULT_MODEL).spec.dimensions)
+    adapter, fitting = adapt(
+        [case for cases in train.values() for case in cases], sets.wordings(without), start
+    )
+    remaining = iter(fitting)
+    tuning = {
+        name: [next(remaining) for _ in train[name]]
+        + [case.adapted(adapter) for case in sets.cases(name, "dev")]
+        for name in names
+    }
+    made = [case.adapted(adapter) for name in names for case in sets.cases(name, MADE)]
+    return Material(adapter, fitting + made, tuning)
+
+
+def fit(material: Material, left_out: Sequence[str] = ()) -> Ranker:
+    """With the lowest threshold that keeps every set's false alarms within its limit."""
+    ranker = fit_ranker(material.fitting, _NEVER_ALIKE if "dense" in left_out else _ALIKE, left_out)
+    thresholds = (
+        threshold_for(absent_scores(ranker, cases), _MARGIN * FITTED_SETS[name].false_alarms)
+        for name, cases in material.tuning.items()
+    )
+    return replace(ranker, same=round(max(thresholds), 2))
+
+
+def main(folder: Path) -> None:
+    material = prepare(PublicSets.load(folder))
+    fingerprint = load_encoder(DEFAULT_MODEL).spec.fingerprint
+    fitted, general = fit(material), fit(material, ENCODER_GROUPS)
+    adapter_file(fingerprint).write_bytes(material.adapter.to_bytes())
+    ranker_file(fingerprint).write_bytes(fitted.to_bytes())
+    GENERAL_RANKER.write_bytes(general.to_bytes())
+    print(f"`same` starts at {fitted.same}, and at {general.same} for other encoders.")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

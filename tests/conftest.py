@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import settings
+from support import SMALL_MODEL
+
+from dejacheck import Index
+from dejacheck.engine import SAMPLE
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _never_the_users_index(tmp_path, monkeypatch):
+    monkeypatch.setenv("DEJACHECK_INDEX", str(tmp_path / "default-index"))
+
+
+@pytest.fixture
+def index(tmp_path):
+    """An empty index with the default model, which the shipped ranker is fitted for."""
+    with Index(tmp_path / "index") as opened:
+        yield opened
+
+
+@pytest.fixture
+def small_index(tmp_path):
+    with Index(tmp_path / "index", SMALL_MODEL) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """The bundled sample. Shared, so tests only read it."""
+    with Index(tmp_path_factory.mktemp("sample")) as opened:
+        opened.add(SAMPLE)
+        yield opened

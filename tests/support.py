@@ -1,0 +1,61 @@
+import json
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+COMMAND = [sys.executable, "-m", "dejacheck"]
+
+PLACES = (
+    "Porto Lagos Quito Oslo Dakar Lima Hanoi Perth Cairo Turin Malmo Accra Busan Kyoto Izmir Tampa".split()
+)
+ACTORS = "mayor council airport hospital university police museum railway library orchestra".split()
+DEEDS = "banned bought sold hid destroyed imported taxed painted".split()
+THINGS = (
+    "bicycles umbrellas pigeons candles tractors pianos lemons kites ladders teapots mirrors drums".split()
+)
+
+
+def run(*arguments, stdin="", **options):
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+        **options,
+    )
+
+
+def lines_of(output):
+    return [json.loads(line) for line in output.split("\n") if line]
+
+
+def write_jsonl(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
+    return path
+
+
+def made_up_checks(count):
+    """Distinct English claims of one pattern, always the same ones."""
+    parts = [
+        (actor, place, deed, thing)
+        for actor in ACTORS
+        for place in PLACES
+        for deed in DEEDS
+        for thing in THINGS
+    ]
+    return [
+        {"id": f"c{number}", "claim": "The {} of {} {} all {}".format(*chosen), "lang": "en"}
+        for number, chosen in enumerate(random.Random(0).sample(parts, count))
+    ]
+
+
+def ids(answer):
+    return [hit.id for hit in answer.hits]
+
+
+def same(answer):
+    return [hit.id for hit in answer.hits if hit.match == "same"]
