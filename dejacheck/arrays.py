@@ -41,7 +41,7 @@ def differing_bits(left: Bits, right: Bits) -> Floats:
     """The Hamming distance of every left row to every right row."""
     if not len(left) or not len(right):
         return np.zeros((len(left), len(right)), np.float32)
-    return np.asarray(numkong.cdist(left, right, metric="hamming", dtype="uint1", out_dtype="float32"))
+    return np.asarray(numkong.hammings_packed(left, numkong.hammings_pack(right, dtype="uint1")), np.float32)
 
 
 def top(scores: Array, count: int) -> Array:

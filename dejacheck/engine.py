@@ -56,7 +56,7 @@ class Index:
     def __init__(
         self, location: str | os.PathLike[str] | None = None, model: str | None = None, wait: float = 10
     ):
-        """`model` chooses the text model of a new index. `wait` is how many seconds to wait for another writer."""
+        """`model` chooses the text model of a new index. `wait` is the seconds to wait for a writer."""
         self.location = str(location or default_location())
         self.store = open_store(self.location)
         self._model = full_name(model) if model else None
@@ -194,8 +194,8 @@ class Index:
         generation = self.store.current()
         if generation and self._model not in (None, generation.settings.model):
             raise ModelError(
-                f"The index at {self.location} was built with {generation.settings.model}, not {self._model}. "
-                f"To move it, run `dejacheck reindex --model {self._model}`."
+                f"The index at {self.location} was built with {generation.settings.model}, "
+                f"not {self._model}. To move it, run `dejacheck reindex --model {self._model}`."
             )
         return generation
 

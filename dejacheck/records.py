@@ -41,18 +41,14 @@ def _to_date(value: object) -> object:
         return datetime.datetime.fromisoformat(text).date()
     except ValueError:
         pass
-    year_first = text[:4].isdigit()
+    day_first = not text[:4].isdigit()
     try:
-        # Two readings with different defaults disagree if the order is ambiguous or a part is missing.
-        one, other = (
-            dates.parse(
-                text[:100], default=default, dayfirst=day_first and not year_first, ignoretz=True
-            ).date()
-            for default, day_first in (
-                (datetime.datetime(2000, 1, 1), False),
-                (datetime.datetime(2004, 3, 3), True),
-            )
-        )
+        # The two readings disagree if the order is ambiguous or a part is missing.
+        one = dates.parse(text[:100], default=datetime.datetime(2000, 1, 1), ignoretz=True).date()
+        default = datetime.datetime(2004, 3, 3)
+        other = dates.parse(
+            text[:100], default=default, ignoretz=True, dayfirst=day_first, yearfirst=True
+        ).date()
     except (ValueError, OverflowError):
         raise ValueError(f"{text[:40]!r} is not a date; write it as YYYY-MM-DD") from None
     if one != other:
@@ -88,10 +84,8 @@ Text = Annotated[
 Texts = Annotated[tuple[Text, ...], Field(max_length=MAX_LINKS), BeforeValidator(_to_sequence)]
 
 
-class _Given(BaseModel):
+class _Given(BaseModel, frozen=True):
     """Something a user supplies. Unknown fields are ignored, and an empty field is a missing one."""
-
-    model_config = ConfigDict(frozen=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -105,7 +99,7 @@ class _Given(BaseModel):
         }
 
 
-class FactCheck(_Given):
+class FactCheck(_Given, frozen=True):
     id: Text = ""
     claim: Text | None = None
     title: Text | None = None
@@ -134,7 +128,7 @@ class FactCheck(_Given):
         return self.claim or self.title or self.summary or ""
 
 
-class Post(_Given):
+class Post(_Given, frozen=True):
     id: Text | None = None
     text: Annotated[str, StringConstraints(max_length=MAX_POST_CHARS), BeforeValidator(_to_text)] = ""
     images: Texts = ()
@@ -142,7 +136,7 @@ class Post(_Given):
     lang: Text | None = None
 
 
-class StoredPost(Post):
+class StoredPost(Post, frozen=True):
     """A post kept in the index, with what a person decided about it."""
 
     id: Text = ""
@@ -157,7 +151,7 @@ class StoredPost(Post):
         return self
 
 
-class Filters(_Given):
+class Filters(_Given, frozen=True):
     """A record passes if it meets every given condition. One without a date fails a date condition."""
 
     model_config = ConfigDict(extra="forbid")
@@ -217,12 +211,12 @@ class Judgement(BaseModel, frozen=True):
     why: Why
 
 
-class Hit(FactCheck, Judgement):
+class Hit(FactCheck, Judgement, frozen=True):
     group: int | None = None
     """Hits of one answer that check the same claim share a number."""
 
 
-class PostHit(StoredPost, Judgement):
+class PostHit(StoredPost, Judgement, frozen=True):
     pass
 
 

@@ -8,14 +8,40 @@ ROOT = Path(__file__).parent.parent
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 COMMAND = [sys.executable, "-m", "dejacheck"]
 
-PLACES = (
-    "Porto Lagos Quito Oslo Dakar Lima Hanoi Perth Cairo Turin Malmo Accra Busan Kyoto Izmir Tampa".split()
-)
+PLACES = [
+    "Porto",
+    "Lagos",
+    "Quito",
+    "Oslo",
+    "Dakar",
+    "Lima",
+    "Hanoi",
+    "Perth",
+    "Cairo",
+    "Turin",
+    "Malmo",
+    "Accra",
+    "Busan",
+    "Kyoto",
+    "Izmir",
+    "Tampa",
+]
 ACTORS = "mayor council airport hospital university police museum railway library orchestra".split()
 DEEDS = "banned bought sold hid destroyed imported taxed painted".split()
-THINGS = (
-    "bicycles umbrellas pigeons candles tractors pianos lemons kites ladders teapots mirrors drums".split()
-)
+THINGS = [
+    "bicycles",
+    "umbrellas",
+    "pigeons",
+    "candles",
+    "tractors",
+    "pianos",
+    "lemons",
+    "kites",
+    "ladders",
+    "teapots",
+    "mirrors",
+    "drums",
+]
 
 
 def run(*arguments, stdin="", **options):

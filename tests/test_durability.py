@@ -41,6 +41,13 @@ def wait_until(condition):
         time.sleep(0.005)
 
 
+def wait_for_a_commit_of_words(folder):
+    """The word index commits just before SQLite does."""
+    meta = folder / "generation-1/checks-words/meta.json"
+    before = meta.exists() and meta.read_text()
+    wait_until(lambda: meta.exists() and "segment_id" in (now := meta.read_text()) and now != before)
+
+
 def held_whole(folder):
     """How many records the index holds, once the last of them is seen to be in each derived index."""
     with Index(folder) as index:
@@ -70,7 +77,6 @@ def assert_carries_on(load, folder, held):
 
 def test_kill_9_at_any_moment(load, tmp_path):
     folder, chance, held = tmp_path / "index", random.Random(0), 0
-    meta = folder / "generation-1/checks-words/meta.json"
     for moment in (
         "creating",
         "between the two commits",
@@ -85,10 +91,7 @@ def test_kill_9_at_any_moment(load, tmp_path):
                 wait_until(lambda: Index(folder).info().factchecks > held)  # noqa: B023
                 time.sleep(chance.uniform(0, 0.3))
             else:
-                before = meta.exists() and meta.read_text()
-                wait_until(
-                    lambda: meta.exists() and "segment_id" in (now := meta.read_text()) and now != before
-                )  # noqa: B023
+                wait_for_a_commit_of_words(folder)
         before_kill, held = held, held_whole(folder)
         assert held >= before_kill
     assert 0 < held < len(CHECKS)

@@ -85,12 +85,14 @@ def python(code, **options):
 
 
 def test_a_search_never_imports_torch(sample):
-    code = f"import sys, dejacheck; dejacheck.Index({sample.location!r}).search('5G'); print('torch' in sys.modules)"
+    code = f"import sys, dejacheck; dejacheck.Index({sample.location!r}).search('5G')"
+    code += "; print('torch' in sys.modules)"
     assert python(code, env=os.environ | {"DEJACHECK_DEVICE": "cpu"}).strip() == "False"
 
 
 def test_help_loads_no_model_library():
-    code = "import sys; from dejacheck.cli.main import app; app(['--help'], standalone_mode=False); print(*sys.modules)"
+    code = "import sys; from dejacheck.cli.main import app; app(['--help'], standalone_mode=False)"
+    code += "; print(*sys.modules)"
     assert not {"torch", "onnxruntime", "tokenizers", "numpy", "tantivy"} & set(python(code).split())
 
 

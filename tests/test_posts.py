@@ -4,7 +4,8 @@ from support import ids, same
 from dejacheck import InputError
 
 CHECK = {"id": "fc", "claim": "This photo shows a new government handout", "rating": "False"}
-TIP = "Hurry, the ministry pays every grandmother 900 euros for knitting if she registers with Zanzibarqux by Friday"
+TIP = "Hurry, the ministry pays every grandmother 900 euros for knitting if she registers by Friday"
+TIP += " #Zanzibarqux"
 VARIANT = "The ministry pays every grandmother 900 euros for knitting, she only has to register by Friday!"
 
 

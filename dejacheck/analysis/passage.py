@@ -59,6 +59,11 @@ class Passage(NamedTuple):
     vector: bytes
     """The encoder's vector in int8, before any adapter."""
 
+    @property
+    def wording(self) -> bytes:
+        """The claim, or a post's whole passage, without case, marks or punctuation."""
+        return self.roman.partition(b"\t")[0].strip()
+
 
 def quantise(vectors: Array) -> Array:
     """int8 rows that keep each direction but not its length."""

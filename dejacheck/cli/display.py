@@ -1,6 +1,6 @@
 """An answer as a person reads it in a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from rich.console import Console
@@ -35,7 +35,8 @@ def show_answer(answer: Answer | PostsAnswer, heading: str | None) -> None:
     for warning in answer.warnings:
         say(f"Warning: {warning}", "yellow")
     console.print(Text(*(_STATUS if isinstance(answer, Answer) else _POSTS_STATUS)[answer.status]))
-    for number, hit in enumerate(answer.hits, 1):
+    hits: Sequence[Hit | PostHit] = answer.hits
+    for number, hit in enumerate(hits, 1):
         console.print()
         label = hit.rating if isinstance(hit, Hit) else hit.label
         wording = hit.headline if isinstance(hit, Hit) else hit.text

@@ -59,7 +59,7 @@ def evaluate(
     if as_json:
         print(json.dumps(result.to_json(), ensure_ascii=False))
     else:
-        title = f"{dataset.name}, {split}: {counted(len(result.queries), 'post')}, {counted(result.index_size, 'fact-check')}"
+        title = f"{dataset.name}, {split}: {len(result.queries):,} posts, {result.index_size:,} fact-checks"
         _show(title, result.figures())
         if len(languages := result.languages()) > 1:
             _show_languages(

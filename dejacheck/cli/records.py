@@ -123,6 +123,4 @@ def reindex(location: Location = None, demo: Demo = False, model: Model = None, 
     with open_index(location, wait=wait) as target, showing_progress() as progress:
         target.reindex(model, progress=progress)
         held = target.info()
-    say(
-        f"Rebuilt {counted(held.factchecks, 'fact-check')} and {counted(held.posts, 'post')} with {held.model}."
-    )
+    say(f"Rebuilt {counted(held.factchecks + held.posts, 'record')} with {held.model}.")

@@ -49,9 +49,11 @@ def search(
     if posts and publisher:
         raise InputError("Posts have no publisher, so --publisher does not go with --posts.")
     kind = FactCheck if posts else Post
-    lines, total = (
-        _read_batch(batch, kind) if batch else ([parse(kind, {"claim" if posts else "text": _read(text)})], 1)
-    )
+    if batch:
+        lines, total = _read_batch(batch, kind)
+    else:
+        given = _read(text)
+        lines, total = [parse(FactCheck, {"claim": given}) if posts else parse(Post, {"text": given})], 1
     languages = [code for codes in lang or () for code in codes.split(",")]
     options: dict[str, Any] = {"all": weak_too, "lang": languages, "since": since, "until": until}
     rejected = False

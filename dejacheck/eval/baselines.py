@@ -51,7 +51,7 @@ def rank_fusion(*channels: Array) -> Array:
 
 
 class Baselines:
-    """The cosine uses the index's own vectors of cleaned text, with no adapter, so nothing is embedded twice."""
+    """The cosine uses the index's own vectors of cleaned text, before the adapter."""
 
     def __init__(self, checks: Collection) -> None:
         self._ids: list[str] = []

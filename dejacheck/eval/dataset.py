@@ -9,7 +9,7 @@ from dejacheck.records import FactCheck, Given, Post, Text
 from dejacheck.sources.jsonl import Problem, read_file
 
 
-class Query(Post):
+class Query(Post, frozen=True):
     id: Text
     split: Text = "test"
 

@@ -67,15 +67,12 @@ class Bin(NamedTuple):
 def reliability(scores: Sequence[float], right: Sequence[bool], weights: Sequence[float]) -> list[Bin]:
     """For each tenth of the scale: the mean score, and the share of those hits that were right."""
     scored, correct, weight = np.array(scores), np.array(right), np.array(weights)
+
+    def mean(values: np.ndarray, rows: np.ndarray) -> float:
+        return float(np.average(values[rows], weights=weight[rows]))
+
     members = (np.minimum(scored * 10, 9).astype(int) == tenth for tenth in range(10))
-    return [
-        Bin(
-            *(float(np.average(each[rows], weights=weight[rows])) for each in (scored, correct)),
-            posts=int(rows.sum()),
-        )
-        for rows in members
-        if rows.any()
-    ]
+    return [Bin(mean(scored, rows), mean(correct, rows), int(rows.sum())) for rows in members if rows.any()]
 
 
 def _resamples(count: int) -> np.ndarray:

@@ -18,7 +18,7 @@ Taken = FactCheck | StoredPost | Problem
 
 
 def take_in(given: Records, kind: Kind) -> tuple[Iterator[Taken], int | None]:
-    """Also how many there are, if that can be known. A missing file in a list fails before any work is done."""
+    """Also how many there are, if that is known. A missing file in a list fails before any work."""
     items = [given] if isinstance(given, str | os.PathLike | Mapping | BaseModel | Problem) else given
     total = None
     if isinstance(items, Sized):

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from dejacheck.rerank.pair import Pair, Sentence, Token
 
 # Retellings add and drop names freely. Only in sentences that otherwise run alike is a name exchanged.
-_SHARED_OF_CLAIM = 0.7
+_SHARED_OF_CLAIM = 0.65
 _SHARED_OF_POST = 0.5
+_NEARLY_ALL = 0.8
 _SOUNDS_ALIKE = 200
 
 
@@ -19,6 +20,7 @@ class _Slot(NamedTuple):
     neighbours: frozenset[int]
     part_of: frozenset[tuple[int, int]]
     """The shared names that it stands right beside, and on which side: "Emmanuel" in "Emmanuel Macron"."""
+    is_all_that_differs: bool
 
 
 def find_conflict(pair: Pair) -> str | None:
@@ -46,6 +48,8 @@ def _takes_the_place(posted: _Slot, claimed: _Slot, partners: set[tuple[int, int
     is_abbreviation = any(slot.surface.isupper() for slot in (posted, claimed))
     if is_abbreviation and posted.surface[0] == claimed.surface[0]:
         return False
+    if posted.is_all_that_differs and claimed.is_all_that_differs:
+        return True  # Wherever it stands, since a translation changes the order.
     return any((one, other) in partners for one in posted.neighbours for other in claimed.neighbours)
 
 
@@ -56,7 +60,8 @@ def _slots(
         content = [token for token in tokens if token.word.is_content]
         open_places = [token for token in content if token.id in lacking and _is_specific(token, text)]
         rest = [token for token in content if token not in open_places]
-        if sum(token.id in met for token in rest) < least_shared * len(rest):
+        share = sum(token.id in met for token in rest) / max(len(rest), 1)
+        if share < least_shared:
             continue
         for token in open_places:
             before = [other for other in rest if other.start < token.start][-1:]
@@ -68,13 +73,20 @@ def _slots(
                 if token.word.is_name and other.word.is_name and _touch(token, other, text)
             )
             neighbours = frozenset(other.id for other in shared)
-            yield _Slot(text[token.start : token.end], token.word.is_number, neighbours, frozenset(part_of))
+            yield _Slot(
+                text[token.start : token.end],
+                token.word.is_number,
+                neighbours,
+                frozenset(part_of),
+                share >= _NEARLY_ALL,
+            )
 
 
 def _is_specific(token: Token, text: str) -> bool:
     """A name in lower case counts only where the writer capitalises nothing."""
     is_written_as_name = not text[token.start].islower() or text[1:].islower()
-    return token.word.is_number or (token.word.is_name and is_written_as_name)
+    is_fragment = len(token.word.roman) < 4 and not text[token.start].isupper()
+    return token.word.is_number or (token.word.is_name and is_written_as_name and not is_fragment)
 
 
 def _touch(one: Token, other: Token, text: str) -> bool:

@@ -54,7 +54,7 @@ def group_numbers(leads: Sequence[Passage | None], scorer: Scorer) -> list[int |
         for row, (_, lead) in enumerate(present):
             for group in groups:
                 first = present[group[0]][1]
-                same_words = first.roman.partition(b"\t")[0] == lead.roman.partition(b"\t")[0]
+                same_words = first.wording == lead.wording
                 if same_words or (
                     alike[row, group[0]] and not find_conflict(scorer.pair(Stack([first]), lead))
                 ):

@@ -19,7 +19,7 @@ _PHRASE_GRAMS = 14
 def pair_features(probe: Probe, alignment: Alignment, post_vectors: Floats, vectors: Floats) -> Features:
     """The vectors are the probe's and the candidates', after the adapter."""
     post, found = probe.stack, alignment.found
-    return dict(
+    features = dict(
         [
             *_word_features(probe, alignment),
             *_gram_features(
@@ -35,6 +35,19 @@ def pair_features(probe: Probe, alignment: Alignment, post_vectors: Floats, vect
             *_shape_features(post, found),
         ]
     )
+    return features | exchange_features(features)
+
+
+def exchange_features(features: Features) -> Features:
+    """A retelling adds words or drops them. Another claim does both: it has one word in the place of another."""
+    sides = {"gap": ("claim_gap", "post_gap")} | {
+        kind: (f"{kind}.claim_unmet", f"{kind}.post_unmet") for kind in ("names", "numbers", "plain")
+    }
+    return {
+        f"{match}.exchanged.{kind}": np.minimum(features[f"{match}.{claim}"], features[f"{match}.{post}"])
+        for match in ("lexical", "meaning.either")
+        for kind, (claim, post) in sides.items()
+    }
 
 
 def adapted_features(post: Floats, found: Floats) -> Features:

@@ -1,4 +1,4 @@
-"""From a score to `match`, `stance` and `why`. Rules here can only hold a match back, except that of links."""
+"""From a score to `match`, `stance` and `why`. Rules only hold a match back, except that of links."""
 
 from dataclasses import dataclass, replace
 
@@ -19,6 +19,7 @@ _FEW_WORDS = 3
 _OWN_STORY_WORDS = 8
 _UNRELATED = 0.01
 _HOPELESS = 0.02
+_LONG_POST_WORDS = 15
 _WHOLE_POST_SHARE = 0.5
 
 
@@ -56,15 +57,17 @@ class Judge:
         return self._read(evidence, pair, worded_as_claim=bool(check.claim))
 
     def through_post(self, check: FactCheck, lead: Passage | None, scored: Scored, stored: Stack) -> Evidence:
-        """The post resembles a stored one that was confirmed for this fact-check. No word of that one is shown."""
+        """The post is like a stored one confirmed for this fact-check. No word of that one is shown."""
         evidence = self._read(
             Evidence(scored.score), self._scorer.pair(scored.post, scored.candidate.passage), True
         )
         cautions = ("the post differs from the confirmed one",) * bool(evidence.why.cautions)
         evidence = replace(evidence, why=Why(via_confirmed_post=True, cautions=cautions))
-        # Forwarded messages share greetings and appeals, so one passage of a long one is not enough.
+        # Forwarded messages share greetings and appeals, so one part of a long one is not enough.
         shared = set(stored.words["stem"].tolist()) & set(scored.post.words["stem"].tolist())
-        if len(stored) > 1 and len(shared) < _WHOLE_POST_SHARE * len(set(stored.words["stem"].tolist())):
+        if len(stored.words) > _LONG_POST_WORDS and len(shared) < _WHOLE_POST_SHARE * len(
+            set(stored.words["stem"].tolist())
+        ):
             evidence = evidence.cautioned("the post shares only a part of the confirmed one", self._doubtful)
         if lead:
             stance, reason = read_stance(self._scorer.pair(scored.post, lead), bool(check.claim))
@@ -127,4 +130,4 @@ def _says_too_little(pair: Pair) -> bool:
     if len(pair.post.words) >= _FEW_WORDS:
         return False
     is_sentence = sum(len(sentence.tokens) for sentence in pair.post_sentences) >= _FEW_WORDS
-    return not (is_sentence and pair.met_lexically.any(axis=0)[pair.in_claim].all())
+    return not (is_sentence and pair.met_lexically[:, pair.in_claim].any(axis=0).all())

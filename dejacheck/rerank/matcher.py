@@ -14,13 +14,16 @@ from dejacheck.rerank.judge import Evidence, Judge, has_few_words
 from dejacheck.rerank.ranker import RELATED
 from dejacheck.rerank.scoring import Scored, Scorer
 from dejacheck.rerank.shipped import load_ranker
-from dejacheck.store.protocol import Generation
+from dejacheck.search.probe import make_probe, sections
+from dejacheck.store.protocol import Candidate, Entry, Generation
 from dejacheck.text.links import find_links
 
 EMPTY_INDEX = "The index is empty. Fill it with `dejacheck index FILE`, or try --demo."
 _HALF_LOADED = "The index is still loading, or a load was cut short: fact-checks may be missing."
 _NOTHING_TO_SEARCH = "The post holds no words, and no link that the index knows."
 _PICTURES_SKIPPED = "Pictures were skipped: this version reads text and links only."
+
+_CONFIRMED_POSTS = 5
 
 _Found = tuple[FactCheck, Evidence]
 
@@ -103,17 +106,29 @@ class _Search:
 
     def _confirmed_posts(self, passages: Sequence[Passage]) -> dict[str, tuple[Scored, Stack]]:
         found = self._scorer.best_by_record(passages, self._posts, Filters(), 1, only_confirmed=True)
-        likely = sorted(
-            (each for each in found.values() if each.score >= RELATED), key=lambda each: each.score
-        )
-        entries = self._posts.entries([each.candidate.id for each in likely])
+        closest = sorted(found.values(), key=lambda each: -each.score)[:_CONFIRMED_POSTS]
+        entries = self._posts.entries([each.candidate.id for each in closest])
+        matches = [
+            (self._either_way(each, entries[each.candidate.id]), entries[each.candidate.id])
+            for each in closest
+        ]
         return {
             check: (scored, Stack(entry.passages))
-            for scored in likely
-            for entry in [entries[scored.candidate.id]]
+            for scored, entry in sorted(matches, key=lambda each: each[0].score)
+            if scored.score >= RELATED
             for check in StoredPost.model_validate_json(entry.document).factchecks
             if check not in self._request.without
         }
+
+    def _either_way(self, scored: Scored, stored: Entry) -> Scored:
+        """The ranker expects the post to be the wordier of the two. Here either may be."""
+        if scored.score < RELATED / 10 or len(scored.post) > 1:
+            return scored
+        probe = make_probe(next(sections(stored.passages)), self._posts)
+        [reverse] = self._scorer.score(
+            probe, [Candidate("", 0, scored.post.passages[0])], self._posts.count()
+        )
+        return scored._replace(score=max(scored.score, reverse.score))
 
     def _most_promising(self) -> Iterator[tuple[float, FactCheck]]:
         """Records, each with the most that it can score, highest first."""

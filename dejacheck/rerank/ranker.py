@@ -1,7 +1,7 @@
 """From features to the probability that a candidate covers the post.
 
 The scorer weighs each pair alone. The calibrator then looks at the rivals too: a candidate that barely
-leads a crowd on the same topic is seldom the claim.
+leads a check of another claim is less likely to be right. Checks of the same claim are no rivals.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from dejacheck.arrays import Array, Floats, pack, top, unpack
 from dejacheck.rerank.features import Features
 from dejacheck.rerank.network import Network
 
-RELATED = 0.1
+RELATED = 0.05
 """The score from which a hit is worth a person's look."""
 ABSENT_WEIGHT = 2.0
 """Most real tips have no fact-check, so scores are fitted for two such posts to each that has one."""
@@ -39,9 +39,11 @@ class Ranker:
         features = with_standing(features)
         logits = self.scorer(features)
         calibrated = self.calibrator(features | rival_features(logits, rivalry, index_size))
-        # The scorer orders better, so the calibrator only says how sure each place is.
-        calibrated[np.argsort(logits, kind="stable")] = np.sort(calibrated)
-        return 1 / (1 + np.exp(-np.clip(calibrated, -30, 30)))
+        scores = 1 / (1 + np.exp(-np.clip(calibrated, -30, 30)))
+        # The calibrator is fitted on the leaders. The scorer orders the unlikely candidates better.
+        tail = np.flatnonzero(scores < RELATED)
+        scores[tail[np.argsort(logits[tail], kind="stable")]] = np.sort(scores[tail])
+        return scores
 
     @property
     def doubtful(self) -> float:
@@ -65,25 +67,23 @@ class Ranker:
 
 
 def with_standing(features: Features) -> Features:
-    """Adds how far a candidate stands out from the others. A cosine's standing means the same under any encoder."""
-    standings = {}
-    for name, feature in (("cosine", "dense.best"), ("lexical", "lexical.idf_sum"), ("grams", "grams.mass")):
-        values = features[feature]
-        standings[f"standing.{name}"] = (values - values.mean()) / (values.std() + 1e-4)
-    return features | standings
+    """Adds how far each cosine stands out from the others, which means the same under any encoder."""
+    cosines = features["dense.best"]
+    return features | {
+        "standing.cosine": (cosines - cosines.mean()) / (cosines.std() + 1e-4),
+        "standing.among": np.full(len(cosines), np.log(min(len(cosines), 30))),
+    }
 
 
 def rival_features(logits: Floats, rivalry: Rivalry, index_size: int) -> Features:
     leaders = top(logits, _RIVALS)
-    rivals = np.where(rivalry(leaders), np.maximum(logits[leaders], _NO_RIVAL), _NO_RIVAL)
-    best_rival = rivals.max(axis=1)
-    ordered = np.concatenate([np.maximum(logits[leaders], _NO_RIVAL), np.full(_RIVALS, _NO_RIVAL)])
+    rivals = np.full((len(logits), _RIVALS), _NO_RIVAL)
+    rivals[:, : len(leaders)] = np.where(rivalry(leaders), np.maximum(logits[leaders], _NO_RIVAL), _NO_RIVAL)
+    rivals.sort(axis=1)
     return {
         "rivals.own": logits,
-        **{f"rivals.over_{place}": np.minimum(logits - ordered[place - 1], 12) for place in (2, 3, 10)},
-        "rivals.best": best_rival,
-        "rivals.crowd": np.log(np.exp((rivals - _NO_RIVAL) / 2).sum(axis=1) - len(leaders) + 1),
-        "rivals.lead": np.clip(logits - best_rival, -8, 12),
+        "rivals.best": rivals[:, -1],
+        **{f"rivals.lead_{place}": np.clip(logits - rivals[:, -place], -8, 14) for place in (1, 3, 8)},
         "rivals.behind": np.maximum(logits - logits.max(), -8),
         "rivals.index_size": np.full(len(logits), np.log(np.clip(index_size, *_SIZES))),
     }

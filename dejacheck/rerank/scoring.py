@@ -20,6 +20,7 @@ from dejacheck.search.probe import Probe, make_probe, sections
 from dejacheck.store.protocol import Candidate, Collection
 
 _MAX_DEPTH = 4000
+_WORD_FOR_WORD_SCORE = 0.99  # By rule: the fitted score is wary of very short claims.
 
 
 class Scored(NamedTuple):
@@ -79,8 +80,8 @@ class Scorer:
         if not candidates:
             return []
         found = Stack([candidate.passage for candidate in candidates])
-        vectors = self.adapter(found.vectors)
-        features = pair_features(probe, Alignment(probe.stack, found), self.adapter(probe.vectors), vectors)
+        vectors, alignment = self.adapter(found.vectors), Alignment(probe.stack, found)
+        features = pair_features(probe, alignment, self.adapter(probe.vectors), vectors)
         numbers = {candidate.id: number for number, candidate in enumerate(candidates)}
         records = np.array([numbers[candidate.id] for candidate in candidates])
 
@@ -88,6 +89,12 @@ class Scorer:
             return (vectors @ vectors[leaders].T < self.ranker.alike) & (records[:, None] != records[leaders])
 
         scores = self.ranker(features, rivalry, index_size)
+        # Romanising merges some words, as in Chinese, so their stems must agree as well.
+        wording = b" ".join(passage.wording for passage in probe.stack.passages)
+        word_for_word = alignment.holds_every_post_word() & [
+            each.wording == wording for each in found.passages
+        ]
+        scores = np.maximum(scores, word_for_word * _WORD_FOR_WORD_SCORE)
         return [
             Scored(score, cosine, candidate, probe.stack)
             for score, cosine, candidate in zip(

@@ -4,9 +4,9 @@ import zlib
 from pathlib import Path
 
 from dejacheck.analysis.passage import ANALYSIS_VERSION
-from dejacheck.records import digest
 from dejacheck.models.adapter import Adapter
 from dejacheck.models.encoder import ModelSpec
+from dejacheck.records import digest
 from dejacheck.rerank.ranker import Ranker
 from dejacheck.store.protocol import Settings
 

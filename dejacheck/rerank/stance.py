@@ -79,18 +79,19 @@ def _negators(sentence: Sentence) -> Iterator[int]:
     """Positions of the tokens that negate."""
     text = sentence.text
     words = [fold(text[token.start : token.end]) for token in sentence.tokens]
-    portuguese = sum((word in cues.PORTUGUESE) - (word in cues.NOT_PORTUGUESE) for word in words) > 0
+    portuguese = sum((word in cues.PORTUGUESE) - (word in cues.NOT_PORTUGUESE) for word in words)
+    portuguese += len(cues.PORTUGUESE_SPELLING.findall(text))
     lowered = text.lower().replace("’", "'")
     joined = [match.start() for match in cues.JOINED_NEGATOR.finditer(lowered)]
     exempt = [match.span() for match in cues.NOT_NEGATION.finditer(lowered)]
     last = -9
     for at, (token, word) in enumerate(zip(sentence.tokens, words, strict=True)):
-        if (word == "no" and portuguese) or any(start <= token.start < end for start, end in exempt):
+        if (word == "no" and portuguese > 0) or any(start <= token.start < end for start, end in exempt):
             continue
         listed = word in cues.NEGATORS or any(token.start <= place < token.end for place in joined)
         if listed or (not word.isascii() and token.word.english in cues.ENGLISH_NEGATORS):
             # "n'a jamais" and "no tiene ningún" negate once.
-            if at - last > 3:
+            if at - last > 3 or _CLAUSE_BREAK.search(text, sentence.tokens[last].end, token.start):
                 yield at
             last = at
 

@@ -65,7 +65,7 @@ RESCORED = 10
 
 @dataclass(frozen=True)
 class Query:
-    """Each channel, and each vector, brings its own best `depth` passages among those that pass the filters."""
+    """Each channel, and each vector, brings its best `depth` passages of those that pass the filters."""
 
     channels: Sequence[Channel]
     vectors: Array

@@ -1,15 +1,12 @@
 """Words that negate a statement or call it false.
 
-The lists cover the languages with most fact-checks. In any other, a word counts through its English gloss.
+The lists cover the languages with most fact-checks. In any other, a word counts through its
+    English gloss.
 """
 
 import regex
 
-from dejacheck.text.spelling import fold
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(fold(word) for word in text.split())
+from dejacheck.text.spelling import fold, word_set
 
 
 def _pattern(words: str, anywhere: str) -> regex.Pattern[str]:
@@ -21,76 +18,99 @@ def _pattern(words: str, anywhere: str) -> regex.Pattern[str]:
     return regex.compile(rf"\b(?:{either(words)})|{either(anywhere)}")
 
 
-NEGATORS = _words("""
-    not no never neither nor nobody nothing cannot dont doesnt didnt isnt wasnt arent werent wont cant
+NEGATORS = word_set("""
+    not no never neither nor nobody nothing cannot dont doesnt didnt isnt wasnt arent werent
+    wont cant
     hasnt havent aint impossible unable imposible impossível unmöglich
     nunca jamás jamas ningún ningun ninguna ninguno nadie tampoco nada
     não nao nem nenhum nenhuma ninguém jamais
     pas aucun aucune nullement rien
-    nicht kein keine keinen keinem keiner keines keinerlei keineswegs nie niemals niemand nichts weder
+    nicht kein keine keinen keinem keiner keines keinerlei keineswegs nie niemals niemand nichts
+    weder
     non nessun nessuno nessuna niet geen nooit ikke inte aldrig nigdy żaden żadne
     tidak bukan belum nggak gak tiada değil yok không
     не ні нет никогда никто ни немає ніколи δεν μην
-    नहीं नही न नाही नाहीत नव्हे नव्हता nahi nahin nhi ਨਹੀਂ না নয় নেই નથી نہیں இல்லை அல்ல లేదు కాదు ಇಲ್ಲ ಅಲ್ಲ ഇല്ല അല്ല
+    नहीं नही न नाही नाहीत नव्हे नव्हता nahi nahin nhi ਨਹੀਂ না নয় নেই નથી نہیں இல்லை அல்ல లేదు
+    కాదు ಇಲ್ಲ ಅಲ್ಲ ഇല്ല അല്ല
     لا لم لن ليس ليست ليسوا ولا ولم ولن وليس فلا مش مفيش نیست לא אין
     안 못
 """)
-ENGLISH_NEGATORS = _words("impossible not never no neither nor cannot doesn didn isn wasn")
+ENGLISH_NEGATORS = word_set("impossible not never no neither nor cannot doesn didn isn wasn")
 # Where negation is an affix, or words are not set apart.
 JOINED_NEGATOR = regex.compile(
-    r"n't\b|\bn'(?=[aeéiouyh])|ไม่|มิได้|[不沒没未][^過过但僅仅少來来同斷断錯错管]|[無无]法|[並并]非|ない|ません|なかっ"
+    r"n't\b|\bn'(?=[aeéiouyh])|ไม่|มิได้|[不沒没未][^過过但僅仅少來来同斷断錯错管]"
+    r"|[無无]法|[並并]非|ない|ません|なかっ"
     r"|않|없|아니|아닌|아닙|못[하한합했]|ில்லை|ாது\b|లేదు|ಿಲ್ಲ|ില്ല|েনি\b"
 )
 NOT_NEGATION = regex.compile(
     r"not only|not just|no s[oó]lo|n[aã]o (?:s[oó]|apenas)|pas seulement|nicht nur|не только|न (?:केवल|सिर्फ)|no\. ?\d"
 )
 # In Portuguese "no" means "in the".
-PORTUGUESE = _words(
+PORTUGUESE = word_set(
     "não nao em do da dos das um uma é com ao foi são os na pelo pela já você estão vai seu sua e o"
 )
-NOT_PORTUGUESE = _words(
+PORTUGUESE_SPELLING = regex.compile(r"[ãõçêô]|[aeiou][ln]h[aeiou]|ório|ário|\w no \p{Lu}\p{Ll}")
+NOT_PORTUGUESE = word_set(
     "the is are of and in to has was there el la los las del en es y con un una fue hay al su lo"
 )
 
 # These say that a story is false, wherever they stand near it.
 DEBUNKING = _pattern(
     r"""
-    debunk hoax myths?\b urban_legend fact.?check misinformation disinformation untrue\b disprove refuted
-    (?:not|n't|never)_(?:even_|actually_|at_all_)?(?:true|real|accurate|correct)\b no_(?:evidence|truth|proof)
-    (?:never|n't|not)_happen (?:n't|not|stop|never)_(?:fall|falling)_for photoshop doctored fabricated baseless
-    (?:n't|not|never)_(?:believe|share|forward|spread)_(?:the|that|this|it|those|these|any) old_wives
+    debunk hoax myths?\b urban_legend fact.?check misinformation disinformation untrue\b
+    disprove refuted
+    (?:not|n't|never)_(?:even_|actually_|at_all_)?(?:true|real|accurate|correct)\b
+    no_(?:evidence|truth|proof)
+    (?:never|n't|not)_happen (?:n't|not|stop|never)_(?:fall|falling)_for photoshop doctored
+    fabricated baseless
+    (?:n't|not|never)_(?:believe|share|forward|spread)_(?:the|that|this|it|those|these|any)
+    old_wives
     (?:n't|not)_(?:think|the_case)\b contrary_to_(?:what|popular) stop_(?:buying|repeating)
-    stop_(?:sharing|spreading|forwarding|believing|saying) false_(?:claim|rumou?r) misconception unfounded
-    bulos?\b desm[ie]+nt mitos?\b leyenda_urbana no_es_(?:cierto|verdad|real) no_(?:te_|se_|os_)?(?:lo_)?cre[aá]
+    stop_(?:sharing|spreading|forwarding|believing|saying) false_(?:claim|rumou?r) misconception
+    unfounded
+    bulos?\b desm[ie]+nt mitos?\b leyenda_urbana no_es_(?:cierto|verdad|real)
+    no_(?:te_|se_|os_)?(?:lo_)?cre[aá]
     no_(?:caig|pique|compart|difund) patraña infundad noticias?_falsas?
-    boatos?\b lenda_urbana n[aã]o_[eé]_(?:verdade|real) n[aã]o_(?:cai[a]|acredite|compartilhe|repasse|procede)
-    not[ií]cias?_falsas? lorota balela montagem mente_quem (?:pare|parem|para)_de_(?:compartilh|espalh|acredit|repass)
+    boatos?\b lenda_urbana n[aã]o_[eé]_(?:verdade|real)
+    n[aã]o_(?:cai[a]|acredite|compartilhe|repasse|procede)
+    not[ií]cias?_falsas? lorota balela montagem mente_quem
+    (?:pare|parem|para)_de_(?:compartilh|espalh|acredit|repass)
     ao_contrário_do_que contrario_(?:a|de)_lo_que dej\w+_de_(?:creer|compartir|difundir|reenviar)
-    intox\b infox canular mythes?\b légende_urbaine d[ée]ment[iu] pas_vrai ne_(?:croyez|crois|tombez|partagez)
+    intox\b infox canular mythes?\b légende_urbaine d[ée]ment[iu] pas_vrai
+    ne_(?:croyez|crois|tombez|partagez)
     fausses?_(?:info|nouvelle|rumeur) idée_reçue photomontage réfuté contrairement_[àa]_ce fantasme
     arr[êe]te\w*_de_(?:croire|gober|partager|relayer|diffuser)
-    falschmeldung widerlegt mythos märchen faktencheck stimmt_(?:so_)?nicht nicht_wahr fall\w*_(?:bitte_)?nicht_auf
-    glaub\w*_(?:das_|bitte_)?nicht irrtum irrglaube ammenmärchen hört_auf,?_\w+_zu_(?:teilen|verbreiten)
+    falschmeldung widerlegt mythos märchen faktencheck stimmt_(?:so_)?nicht nicht_wahr
+    fall\w*_(?:bitte_)?nicht_auf
+    glaub\w*_(?:das_|bitte_)?nicht irrtum irrglaube ammenmärchen
+    hört_auf,?_\w+_zu_(?:teilen|verbreiten)
     bufal[ae] smentit non_è_vero nieprawd obalon hoaks tidak_benar фейк миф опроверг неправд
     """,
     r"""
-    अफवाह फर्जी झाँसे झांसे भ्रामक मिथक खंडन फैक्ट_चेक बेबुनियाद निराधार मनगढ (?:सच|सही)_नहीं सच्चाई_नहीं (?:यकीन|भरोसा|विश्वास)_(?:न|मत)_
-    شائع[ةا] إشاع خراف مفبرك لا_تصدق(?:وا|ي)?\b غير_صحيح لا_صحة عاري?[ةا]?_[عم]ن_الصحة ليس_صحيح لا_أساس أكذوبة أسطورة تفنيد
-    谣言 謠言 辟谣 闢謠 假消息 假新[闻聞] 不[实實] デマ ข่าวปลอม ข่าวลือ ไม่จริง ไม่เป็นความจริง 가짜_?뉴스 루머 괴담 낭설 사실이_아 미신
+    अफवाह फर्जी झाँसे झांसे भ्रामक मिथक खंडन फैक्ट_चेक बेबुनियाद निराधार मनगढ (?:सच|सही)_नहीं
+    सच्चाई_नहीं (?:यकीन|भरोसा|विश्वास)_(?:न|मत)_
+    شائع[ةا] إشاع خراف مفبرك لا_تصدق(?:وا|ي)?\b غير_صحيح لا_صحة عاري?[ةا]?_[عم]ن_الصحة ليس_صحيح
+    لا_أساس أكذوبة أسطورة تفنيد
+    谣言 謠言 辟谣 闢謠 假消息 假新[闻聞] 不[实實] デマ ข่าวปลอม ข่าวลือ ไม่จริง ไม่เป็นความจริง
+    가짜_?뉴스 루머 괴담 낭설
+    사실이_아 미신
     """,
 )
 # These are aimed at many things, so they count only in the claim's own sentence, or standing alone.
 DISMISSING = _pattern(
     r"""
-    false\b falsely fakes?\b faked (?:a|all|are|big|total)_lies?\b nonsense rubbish bullshit bs\b bogus scam\b rumou?rs?\b
+    false\b falsely fakes?\b faked (?:a|all|are|big|total)_lies?\b nonsense rubbish bullshit
+    bs\b bogus scam\b rumou?rs?\b
     made.up (?:is|'s)_wrong\b nope\b
     misleading satire conspiracy_theor
     fals[oa]s?\b mentiras?\b rumore?s?\b estafa timo\b engaño invento tonter[ií]a cuento montaje
     é_(?:um_)?golpe\b besteira bobagem invenção farsa enganos
-    faux\b fausses?\b mensonge rumeur arnaque bidon foutaise connerie n'importe_quoi légende montage inventé
-    falsch gelogen lüge\b quatsch unsinn blödsinn schwachsinn gerücht erfunden fälschung humbug legende
+    faux\b fausses?\b mensonge rumeur arnaque bidon foutaise connerie n'importe_quoi légende
+    montage inventé
+    falsch gelogen lüge\b quatsch unsinn blödsinn schwachsinn gerücht erfunden fälschung humbug
+    legende
     fałsz kłamstw bzdur bohong palsu ложь враньё чушь
     """,
     r"झूठ गलत\b फेक बकवास नकली كذب كاذب زائف مزيف هراء مضلل خاطئ 假的 거짓 가짜 ปลอม",
 )
-ENGLISH_DISMISSING = _words("false fake hoax myth rumor rumors rumour rumours untrue nonsense")
+ENGLISH_DISMISSING = word_set("false fake hoax myth rumor rumors rumour rumours untrue nonsense")

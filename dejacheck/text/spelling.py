@@ -17,7 +17,7 @@ _NOT_ROMAN = regex.compile(r"[^a-z0-9]+")
 _LATIN_SOUNDS = {"tch": "c", "ch": "c", "dj": "j", "dzh": "j", "ph": "p", "gh": "", "ti": "s"}
 _LETTER_SOUNDS = str.maketrans({"q": "k", "x": "ks", "w": "v", "z": "j", "f": "p", "e": "i", "o": "u"})
 # Romanising leaves out the vowel before these h letters, which would make them part of a "kh" or "sh".
-_UNWRITTEN_VOWELS = str.maketrans({letter: "ah" for letter in "हহਹહହஹహಹഹحه"})
+_UNWRITTEN_VOWELS = str.maketrans(dict.fromkeys("हহਹહହஹహಹഹحه", "ah"))
 _DIGRAPH = regex.compile(r"tch|ch|dj|dzh|ph|gh(?=t)|ti(?=on)|c")
 _UNSOUNDED = regex.compile(r"(?<=[^aeiou])h+|(?<=[aeiou][^aeiou]{1,2})e$")
 _VOWELS = regex.compile(r"[aiu]+")
@@ -29,6 +29,10 @@ def fold(word: str) -> str:
     if word.isascii():
         return word.lower()
     return _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFC", word.lower())).translate(_LETTER_VARIANTS)
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(fold(word) for word in text.split())
 
 
 def is_latin(word: str) -> bool:

@@ -10,13 +10,14 @@ import regex
 import Stemmer
 
 from dejacheck.text.lexicon import lexicon
-from dejacheck.text.spelling import fold, is_latin, romanise, sound_forms
+from dejacheck.text.spelling import fold, is_latin, romanise, sound_forms, word_set
 
 MAX_RARITY = 10.0
 
 _UNSPACED = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Hiragana}\p{Katakana}ー"
 _TOKEN = regex.compile(
-    rf"(?P<number>\d+(?:[.,]\d+)*(?: 000\b)*)|(?P<han>\p{{Han}}+)|(?P<unspaced>[[{_UNSPACED}]&&[\p{{L}}\p{{M}}]]+)"
+    rf"(?P<number>\d+(?:[.,]\d+)*(?: 000\b)*)|(?P<han>\p{{Han}}+)"
+    rf"|(?P<unspaced>[[{_UNSPACED}]&&[\p{{L}}\p{{M}}]]+)"
     rf"|[[\p{{L}}\p{{M}}]--[\p{{Han}}{_UNSPACED}]]{{1,40}}(?:(?<=n)['’]t\b)?",
     regex.V1,
 )
@@ -31,15 +32,12 @@ _FILLER_FREQUENCY = 3e-3
 _SURE_OF_CASE = 15_000
 """The rank up to which the list knows if an English word is usually capitalised."""
 
-_FUNCTION_WORDS = frozenset(
-    regex.split(
-        r"\s+",
-        """a about after all also am an and any are as at be because been being but by can could did do does
-        for from had has have he her here him his how i if in into is it its just ll me my no non nor not of on
-        or our re she should so some such than that the their them then there these they this those to too
-        ve very was we were what when where which while who whom why will with would you your yours""",
-    )
-)
+_FUNCTION_WORDS = word_set("""
+    a about after all also am an and any are as at be because been being but by can could did do does
+    for from had has have he her here him his how i if in into is it its just ll me my no non nor not of
+    on or our re she should so some such than that the their them then there these they this those to
+    too ve very was we were what when where which while who whom why will with would you your yours
+""")
 _NUMBER_WORDS = {
     word: str(value)
     for value, word in enumerate(

@@ -32,6 +32,8 @@ class Example(NamedTuple):
     weight: float = 1.0
     absent_weight: float = ABSENT_WEIGHT
     """How much more it counts with its answers taken out of the index than with them in."""
+    judged: frozenset[str] | None = None
+    """Where only some records were looked at: those, right or wrong."""
 
     def fold(self, folds: int) -> int:
         """By fact-check, so that posts about one claim never straddle a split."""
@@ -73,9 +75,8 @@ def make_cases(examples: Sequence[Example], checks: Collection, adapter: Adapter
         searches = []
         for section in sections(example.passages):
             probe = make_probe(section, checks)
-            if found := [
-                each for each in find_candidates(probe, checks, adapter, Filters()) if not each.position
-            ]:
+            found = [each for each in find_candidates(probe, checks, adapter, Filters()) if not each.position]
+            if found := _labelled(example, found, probe):
                 searches.append((_case(example, probe, found, adapter, len(ids)), probe, found))
         if not searches:
             continue
@@ -84,17 +85,26 @@ def make_cases(examples: Sequence[Example], checks: Collection, adapter: Adapter
         )
         cases = [case]
         if chance.random() < _TINY_SHARE:
-            tiny = _leads(checks, list(example.answers)) + _neighbours(case, found, chance)
+            tiny = _leads(checks, sorted(example.answers)[:2]) + _neighbours(case, found, chance)
             tiny += chance.sample(strangers, min(len(strangers), chance.choice(_TINY_SIZES)))
             # A tiny index knows nothing of how common a word is.
             probe = replace(probe, weights=probe.stack.rarity)
             if tiny:
-                case = _case(example._replace(absent_weight=ABSENT_WEIGHT), probe, tiny, adapter, len(tiny))
+                case = _case(example._replace(absent_weight=1.0), probe, tiny, adapter, len(tiny))
                 cases.append(replace(case, simulated=True))
         for case in cases:
             yield replace(
                 case, candidate_vectors=[shared.setdefault(each, each) for each in case.candidate_vectors]
             )
+
+
+def _labelled(example: Example, found: list[Candidate], probe: Probe) -> list[Candidate]:
+    """Of the records that nobody looked at, the nearer half may be right, and cannot count as wrong."""
+    if example.judged is None or not found:
+        return found
+    cosines = Stack([each.passage for each in found]).vectors @ probe.vectors[0]
+    is_far = cosines < np.median(cosines)
+    return [each for each, far in zip(found, is_far, strict=True) if far or each.id in example.judged]
 
 
 def _leads(checks: Collection, ids: Sequence[str]) -> list[Candidate]:
@@ -104,11 +114,11 @@ def _leads(checks: Collection, ids: Sequence[str]) -> list[Candidate]:
 
 
 def _neighbours(case: Case, found: Sequence[Candidate], chance: random.Random) -> list[Candidate]:
-    """Records on the post's topic, as a newsroom's archive would hold, but no unlabelled copy of its claim."""
+    """Records on the post's topic, as a newsroom would hold, but no unlabelled copy of its claim."""
     is_copy = case.right | (case.likeness[:, case.right] >= _LIKELY_COPY).any(axis=1)
     closeness = case.features["dense.best"] + case.features["lexical.claim"] / 2
     nearest = [at for at in top(closeness, len(found)).tolist() if not is_copy[at]]
-    return [found[at] for at in nearest[: chance.choice((0, 1, 1, 3))]] or [found[at] for at in nearest[-1:]]
+    return [found[at] for at in nearest[: chance.choice((0, 0, 1, 1, 3))]]
 
 
 def _case(
@@ -118,7 +128,7 @@ def _case(
     vectors = adapter(found.vectors)
     features = pair_features(probe, Alignment(probe.stack, found), adapter(probe.vectors), vectors)
     # The same claim, word for word, is as right as the record that was labelled.
-    claims = [passage.roman.partition(b"\t")[0] for passage in found.passages]
+    claims = [passage.wording for passage in found.passages]
     right_claims = {
         claim for claim, each in zip(claims, candidates, strict=True) if each.id in example.answers
     }

@@ -18,33 +18,18 @@ Loss = Callable[[Tensor, Tensor], Tensor]
 """The logits of some rows, and those rows' numbers, to a loss."""
 
 
-def new_network(
-    inputs: Sequence[str], rows: Floats, width: int, start: Network | None, seed: int = 0
-) -> Network:
-    """With `start`, a network that computes the same, with any new inputs at weight zero."""
-    mean, scale = rows.mean(axis=0), rows.std(axis=0) + 1e-3
-    if start is None:
-        random = np.random.default_rng(seed)
-        hidden = random.normal(0, len(inputs) ** -0.5, (len(inputs), width))
-        arrays = (
-            mean,
-            scale,
-            hidden,
-            np.zeros(width),
-            random.normal(0, 0.05, width),
-            np.zeros(len(inputs)),
-            -3,
-        )
-        return Network(np.array(inputs), *(np.asarray(each, np.float32) for each in arrays))
-    hidden, direct = np.zeros((len(inputs), len(start.output)), np.float32), np.zeros(len(inputs), np.float32)
-    known = [inputs.index(name) for name in start.inputs.tolist()]
-    mean[known], scale[known], hidden[known], direct[known] = (
-        start.mean,
-        start.scale,
-        start.hidden,
-        start.direct,
-    )
-    return Network(np.array(inputs), mean, scale, hidden, start.hidden_bias, start.output, direct, start.bias)
+def new_network(inputs: Sequence[str], rows: Floats, width: int, seed: int = 0) -> Network:
+    random = np.random.default_rng(seed)
+    arrays = {
+        "mean": rows.mean(axis=0),
+        "scale": rows.std(axis=0) + 1e-3,
+        "hidden": random.normal(0, len(inputs) ** -0.5, (len(inputs), width)),
+        "hidden_bias": np.zeros(width),
+        "output": random.normal(0, 0.05, width),
+        "direct": np.zeros(len(inputs)),
+        "bias": np.array(-3),
+    }
+    return Network(np.array(inputs), **{name: each.astype(np.float32) for name, each in arrays.items()})
 
 
 def fit_network(

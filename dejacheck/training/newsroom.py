@@ -14,7 +14,7 @@ from dejacheck.rerank.matcher import Matcher
 from dejacheck.store.protocol import Generation, Weights
 from dejacheck.training.cases import Example, make_cases
 from dejacheck.training.fitting import adapt
-from dejacheck.training.ranker_fit import ENCODER_GROUPS, absent_scores, fit_ranker
+from dejacheck.training.ranker_fit import absent_scores, fit_ranker
 from dejacheck.training.wordings import wording_triples
 
 LEAST_CLAIMS = 40
@@ -53,8 +53,7 @@ def train(index: Index, progress: Progress = silent) -> TrainingReport:
         progress("Fitting", 0, None)
         adapter, cases = adapt(cases, more, old.scorer.adapter)
         start = old.scorer.ranker
-        # A few hundred posts cannot show what a new encoder's cosines mean, so they stay unused.
-        ranker = fit_ranker(cases, start.alike, () if start.knows_encoder else ENCODER_GROUPS, start)
+        ranker = fit_ranker(cases, start.alike, start=start)
         ranker = replace(
             ranker, same=max(start.same, threshold_for(absent_scores(ranker, cases), _FALSE_ALARMS))
         )
@@ -93,8 +92,9 @@ def _confirmed(generation: Generation) -> list[_Confirmed]:
     claims = len({example.answers for _, example in confirmed})
     if claims < LEAST_CLAIMS:
         raise InputError(
-            f"Training needs confirmed posts for at least {LEAST_CLAIMS} fact-checks, and the index has them for "
-            f"{claims}. Add more with `dejacheck index --posts` or `dejacheck confirm`."
+            f"Training needs confirmed posts for at least {LEAST_CLAIMS} fact-checks, "
+            f"and the index has them for {claims}. "
+            "Add more with `dejacheck index --posts` or `dejacheck confirm`."
         )
     return confirmed
 

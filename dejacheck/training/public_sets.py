@@ -18,6 +18,7 @@ from dejacheck.training.adapter_fit import Triple
 from dejacheck.training.cases import Case, Example, make_cases
 from dejacheck.training.variants import variants
 from dejacheck.training.wordings import wording_triples
+from dejacheck.training.written import Labelled, hoaxes, tips
 
 
 class Use(NamedTuple):
@@ -39,8 +40,9 @@ FITTED_SETS = {
     "checkthat-debates": Use(0.4, 0.05),
 }
 _WORDING_PAIRS = {"factchecktweet": 6000, "checkthat-en": 2500}
-_VARIANT_WEIGHT = 1.0
-MADE = "variants"
+_VARIANT_WEIGHT = 1.2
+_TIP_WEIGHT = 3.5
+_HOAX_WEIGHT = 3.0
 
 
 @dataclass(frozen=True)
@@ -67,18 +69,33 @@ class PublicSets:
         return (check for check in checks if self.test_answers.isdisjoint(_marks(check)))
 
     def cases(self, name: str, split: str) -> list[Case]:
-        """`split` may be MADE, for posts made from the set's claims."""
         dataset, use = self.datasets[name], FITTED_SETS[name]
-        if split == MADE:
-            made = variants(self.fittable(dataset.corpus.values()), use.variants)
-            return _cases(
-                dataset, [(Post(text=text), answers) for text, answers in made], _VARIANT_WEIGHT, 1.0
-            )
-        posts = [(query, dataset.answers[query.id]) for query in dataset.split(split)]
-        if split != "test":
-            allowed = {check.id for check in self.fittable(dataset.corpus.values())}
-            posts = [(post, answers) for post, answers in posts if answers <= allowed]
-        return _cases(dataset, posts, use.weight, use.absent_weight)
+        allowed = self._allowed(dataset) if split != "test" else set(dataset.corpus)
+        posts = [Labelled(query.text, dataset.answers[query.id]) for query in dataset.split(split)]
+        return _cases(
+            dataset, [post for post in posts if post.answers <= allowed], use.weight, use.absent_weight
+        )
+
+    def variant_cases(self, name: str) -> list[Case]:
+        dataset = self.datasets[name]
+        made = variants(self.fittable(dataset.corpus.values()), FITTED_SETS[name].variants)
+        return _cases(dataset, [Labelled(*each) for each in made], _VARIANT_WEIGHT, 1.0)
+
+    def tip_cases(self) -> list[Case]:
+        checks, posts = tips()
+        return _cases(Dataset("tips", {check.id: check for check in checks}, [], {}), posts, _TIP_WEIGHT, 1.0)
+
+    def hoax_cases(self) -> list[Case]:
+        dataset = self.datasets["factchecktweet"]
+        allowed = self._allowed(dataset)
+        posts = [
+            Labelled(text, right & allowed, (judged or right) - (right - allowed))
+            for text, right, judged in hoaxes()
+        ]
+        return _cases(dataset, posts, _HOAX_WEIGHT, ABSENT_WEIGHT)
+
+    def _allowed(self, dataset: Dataset) -> set[str]:
+        return {check.id for check in self.fittable(dataset.corpus.values())}
 
     def wordings(self, without: str | None = None) -> list[Triple]:
         encoder = load_encoder(DEFAULT_MODEL)
@@ -94,17 +111,15 @@ def _marks(check: FactCheck) -> list[str]:
     return [*item_links(check.url), *(fold(text.strip()) for text in (check.claim, check.title) if text)]
 
 
-def _cases(
-    dataset: Dataset, posts: Sequence[tuple[Post, frozenset[str]]], weight: float, absent_weight: float
-) -> list[Case]:
+def _cases(dataset: Dataset, posts: Sequence[Labelled], weight: float, absent_weight: float) -> list[Case]:
     if not posts:
         return []
     with dataset_index(dataset, None, DEFAULT_MODEL) as index:
         generation = index.existing()
-        analysed = index.analyse_posts([post for post, _ in posts], generation)
+        analysed = index.analyse_posts([Post(text=post.text) for post in posts], generation)
         examples = [
-            Example(passages, answers, weight, absent_weight)
-            for passages, (_, answers) in zip(analysed, posts, strict=True)
+            Example(passages, post.answers, weight, absent_weight, post.judged)
+            for passages, post in zip(analysed, posts, strict=True)
         ]
         return list(
             make_cases(examples, generation.checks, Adapter.from_bytes(generation.settings.weights.adapter))

@@ -14,15 +14,18 @@ from dejacheck.rerank.ranker import Ranker, Rivalry, rival_features, with_standi
 from dejacheck.training.cases import Case
 from dejacheck.training.networks import averaged, fit_network, new_network
 
-ENCODER_GROUPS = ("dense", "meaning")
-"""Features whose values mean something only for the encoder that they were fitted with."""
-
 _LIST_LENGTH = 56
 _ENSEMBLE = 3
 _CALIBRATED = 4
 _CALIBRATOR_INPUTS = (
     *("lexical.claim", "lexical.post", "lexical.passage", "lexical.claim_gap", "grams.claim", "grams.post"),
-    *("lexical.post_count", "lexical.post_gap", "words.mass", "standing.lexical", "standing.grams"),
+    *(
+        "lexical.post_count",
+        "lexical.post_gap",
+        "words.mass",
+        "lexical.exchanged.gap",
+        "lexical.exchanged.names",
+    ),
     *("meaning.either.claim", "meaning.either.passage", "dense.best"),
     *("shape.claim_words", "shape.post_words", "shape.other_script", "shape.other_language"),
 )
@@ -32,8 +35,9 @@ _PULL = 20.0
 def fit_ranker(
     cases: Sequence[Case], alike: float, left_out: Sequence[str] = (), start: Ranker | None = None
 ) -> Ranker:
-    """`left_out` names groups of features. The ranker that is returned has no threshold of its own yet."""
+    """`left_out` names groups of features; with `start`, its own are used. The threshold is not fitted."""
     names = [name for name in with_standing(cases[0].features) if not set(name.split(".")) & set(left_out)]
+    names = start.scorer.inputs.tolist() if start else names
     # The fewer the posts, the closer a refit stays to the weights that it starts from.
     pull = _PULL / len(cases) if start else 0.0
     scorer = _fit_scorer(cases, names, start.scorer if start else None, pull)
@@ -79,7 +83,7 @@ def _fit_scorer(cases: Sequence[Case], names: list[str], start: Network | None, 
         ).sum(1)
         return (weights[numbers] * (listwise * wanted.any(1) + 0.5 * pointwise)).mean() / weights.mean()
 
-    starts = [new_network(names, rows[real], 48, start, seed) for seed in range(1 if start else _ENSEMBLE)]
+    starts = [start] if start else [new_network(names, rows[real], 48, seed) for seed in range(_ENSEMBLE)]
     rate = 0.002 if start else 0.006
     return averaged(
         [fit_network(each, rows, loss, epochs=12, batch_size=64, rate=rate, pull=pull) for each in starts]
@@ -123,7 +127,7 @@ def _fit_calibrator(
     def loss(logits: Tensor, numbers: Tensor) -> Tensor:
         return binary_cross_entropy_with_logits(logits, wanted[numbers], counted[numbers])
 
-    network = new_network(list(columns), rows, 16, start)
+    network = start or new_network(list(columns), rows, 16)
     return fit_network(
         network, rows, loss, epochs=8, batch_size=512, rate=0.002 if start else 0.02, pull=pull / 10
     )

@@ -13,10 +13,13 @@ from dejacheck.rerank.ranker import Ranker
 from dejacheck.rerank.shipped import GENERAL_RANKER, adapter_file, ranker_file
 from dejacheck.training.cases import Case
 from dejacheck.training.fitting import adapt
-from dejacheck.training.public_sets import FITTED_SETS, MADE, PublicSets
-from dejacheck.training.ranker_fit import ENCODER_GROUPS, absent_scores, fit_ranker
+from dejacheck.training.public_sets import FITTED_SETS, PublicSets
+from dejacheck.training.ranker_fit import absent_scores, fit_ranker
 
-_ALIKE = 0.75
+FITTED_ONLY = ("dense", "meaning")
+"""Groups of features whose values mean something only for the encoder that they were fitted with."""
+
+_ALIKE = 0.68
 _NEVER_ALIKE = 1.1  # What a high cosine is depends on the encoder.
 _MARGIN = 0.9
 
@@ -44,8 +47,10 @@ def prepare(sets: PublicSets, without: str | None = None) -> Material:
         + [case.adapted(adapter) for case in sets.cases(name, "dev")]
         for name in names
     }
-    made = [case.adapted(adapter) for name in names for case in sets.cases(name, MADE)]
-    return Material(adapter, fitting + made, tuning)
+    made = (
+        [case for name in names for case in sets.variant_cases(name)] + sets.tip_cases() + sets.hoax_cases()
+    )
+    return Material(adapter, fitting + [case.adapted(adapter) for case in made], tuning)
 
 
 def fit(material: Material, left_out: Sequence[str] = ()) -> Ranker:
@@ -61,7 +66,7 @@ def fit(material: Material, left_out: Sequence[str] = ()) -> Ranker:
 def main(folder: Path) -> None:
     material = prepare(PublicSets.load(folder))
     fingerprint = load_encoder(DEFAULT_MODEL).spec.fingerprint
-    fitted, general = fit(material), fit(material, ENCODER_GROUPS)
+    fitted, general = fit(material), fit(material, FITTED_ONLY)
     adapter_file(fingerprint).write_bytes(material.adapter.to_bytes())
     ranker_file(fingerprint).write_bytes(fitted.to_bytes())
     GENERAL_RANKER.write_bytes(general.to_bytes())

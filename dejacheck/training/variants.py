@@ -9,7 +9,8 @@ from dejacheck.text.clean import clean
 from dejacheck.text.words import Word, describe, word_spans
 
 # In a long claim, one changed word need not make another claim.
-_CONTENT_WORDS = range(3, 10)
+_CONTENT_WORDS = range(3, 9)
+_CHATTER_WORDS = (0, 0, 0, 1, 1, 2, 4)
 
 _Found = tuple[int, int, Word]
 
@@ -26,16 +27,22 @@ def variants(checks: Iterable[FactCheck], most: int) -> Iterator[tuple[str, froz
     for check, text, words in claims:
         for start, end, word in words:
             spares[check.lang, word.is_name, word.is_number].append(text[start:end])
+
+    def with_chatter(text: str, language: str | None) -> str:
+        """Extra words go around both kinds, so that they tell the ranker nothing."""
+        pool = spares[language, False, False] or [""]
+        before, after = (" ".join(chance.choices(pool, k=chance.choice(_CHATTER_WORDS))) for _ in range(2))
+        return f"{before} {text} {after}".strip()
+
     for check, text, words in chance.sample(claims, min(most, len(claims))):
-        by_rarity = sorted(words, key=lambda found: found[2].rarity)
-        start, end, _ = by_rarity[0]
-        kept = text if len(words) < 5 or chance.random() < 0.5 else text[:start] + text[end:].lstrip()
-        yield kept, frozenset([check.id])
-        keys = [found for found in words if found[2].is_name or found[2].is_number] + by_rarity[-2:]
-        start, end, word = chance.choice(keys)
+        yield with_chatter(text, check.lang), frozenset([check.id])
+        rarest = sorted(words, key=lambda found: found[2].rarity)[-3:]
+        start, end, word = chance.choice(
+            [each for each in words if each[2].is_name or each[2].is_number] + rarest
+        )
         spare = chance.choice(spares[check.lang, word.is_name, word.is_number])
         if spare.lower() not in text.lower():
-            yield text[:start] + spare + text[end:], frozenset()
+            yield with_chatter(text[:start] + spare + text[end:], check.lang), frozenset()
 
 
 def _content(text: str) -> list[_Found]:

@@ -9,6 +9,7 @@ import json
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -74,8 +75,8 @@ class EmbeddedCollection:
             for link, key in rows(f"SELECT link, record FROM {name}_links WHERE record {_AMONG}", keys):
                 links[key].append(link)
             for key, vector, *passage in rows(
-                f"SELECT v.record, v.vector, {_PASSAGE} FROM {name}_vectors v JOIN {name}_passages p USING (key) "
-                f"WHERE v.record {_AMONG} ORDER BY v.record, v.key",
+                f"SELECT v.record, v.vector, {_PASSAGE} FROM {name}_vectors v "
+                f"JOIN {name}_passages p USING (key) WHERE v.record {_AMONG} ORDER BY v.record, v.key",
                 keys,
             ):
                 passages[key].append(Passage(*passage))
@@ -120,15 +121,22 @@ class EmbeddedCollection:
         view = self._fresh_view()
         if not view.vectors.blocks:
             return []
-        cosines = view.vectors.cosines(query.vectors)
-        keys = view.vectors.nearest(cosines, query.depth, self._passing_rows(view, query))
-        for terms, weight in query.channels:
-            scores = term_index.best_scores(
-                view.searcher, terms, query, query.depth * (RESCORED if weight else 1)
-            )
-            keys += (
-                view.vectors.rescored(scores, weight * cosines[0], query.depth) if weight else list(scores)
-            )
+        passing = self._passing_rows(view, query)
+
+        def by_meaning() -> tuple[Array, list[int]]:
+            cosines = view.vectors.cosines(query.vectors)
+            return cosines[0], view.vectors.nearest(cosines, query.depth, passing)
+
+        # Both libraries release the GIL, and the two searches take about as long.
+        with ThreadPoolExecutor(1) as pool:
+            scan = pool.submit(by_meaning)
+            by_terms = [
+                term_index.best_scores(view.searcher, terms, query, query.depth * (RESCORED if weight else 1))
+                for terms, weight in query.channels
+            ]
+            cosines, keys = scan.result()
+        for scores, (_, weight) in zip(by_terms, query.channels, strict=True):
+            keys += view.vectors.rescored(scores, weight * cosines, query.depth) if weight else list(scores)
         name = self._name
         rows = self._database.rows(
             f"SELECT r.id, v.position, {_PASSAGE} FROM {name}_vectors v JOIN {name}_passages p USING (key) "

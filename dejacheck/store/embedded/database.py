@@ -18,7 +18,8 @@ CREATE TABLE notes (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 _COLLECTION_SCHEMA = """
 CREATE TABLE {name} (
     key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, lang TEXT NOT NULL, publisher TEXT NOT NULL,
-    site TEXT NOT NULL, day INTEGER, confirmed INTEGER NOT NULL, text_hash TEXT NOT NULL, document TEXT NOT NULL);
+    site TEXT NOT NULL, day INTEGER, confirmed INTEGER NOT NULL,
+    text_hash TEXT NOT NULL, document TEXT NOT NULL);
 CREATE INDEX {name}_facets ON {name} (lang, publisher, site, day, confirmed);
 CREATE TABLE {name}_links (
     link TEXT NOT NULL, record INTEGER NOT NULL REFERENCES {name} ON DELETE CASCADE,
@@ -30,7 +31,8 @@ CREATE TABLE {name}_vectors (
 CREATE INDEX {name}_vectors_record ON {name}_vectors (record);
 CREATE TABLE {name}_passages (
     key INTEGER PRIMARY KEY REFERENCES {name}_vectors ON DELETE CASCADE, text TEXT NOT NULL,
-    roman BLOB NOT NULL, sounds BLOB NOT NULL, words BLOB NOT NULL, meanings BLOB NOT NULL, vector BLOB NOT NULL);
+    roman BLOB NOT NULL, sounds BLOB NOT NULL, words BLOB NOT NULL,
+    meanings BLOB NOT NULL, vector BLOB NOT NULL);
 CREATE TABLE {name}_stale (key INTEGER PRIMARY KEY);
 CREATE TRIGGER {name}_went_stale AFTER DELETE ON {name}_vectors
     BEGIN INSERT INTO {name}_stale VALUES (old.key); END;
