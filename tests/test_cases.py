@@ -90,7 +90,7 @@ def test_a_home_page_or_profile_is_not_same(cases, link):
     "post",
     [
         f"This is a hoax, stop sharing it {STORY}",
-        f"Our bakery opens a second shop beside the harbour market next spring with sourdough and pastries {STORY}",
+        f"Our bakery opens a second shop beside the harbour market in spring with sourdough cakes {STORY}",
     ],
 )
 def test_a_known_link_under_a_denial_or_another_story_is_only_related(cases, post):

@@ -70,7 +70,21 @@ def test_denials_and_debunks_are_not_same(sample):
 def test_stance(index, claim, post, stance):
     index.add({"claim": claim})
     [hit] = index.search(post).hits
-    assert (hit.stance, hit.match) == (stance, "related" if stance == "denies" else "same")
+    assert (hit.stance, bool(hit.why.cautions)) == (stance, stance == "denies")
+
+
+@pytest.mark.parametrize(
+    ("post", "is_same"),
+    [
+        ("Is it true that the mayor closed the bridge?", True),
+        ("The mayor closed the bridge!! Please share", True),
+        ("The mayor closed the school", False),
+        ("The mayor opened the bridge", False),
+    ],
+)
+def test_a_short_claim_alone_in_an_index(index, post, is_same):
+    index.add({"claim": "The mayor closed the bridge"})
+    assert (index.search(post).status == "checked") == is_same
 
 
 def test_a_post_that_repeats_a_debunking_headline_is_not_same(index):

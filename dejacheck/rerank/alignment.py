@@ -43,10 +43,6 @@ class Alignment:
                 if one.any() and other.any():
                     np.maximum(self.translation, _meet(one, other, strength), out=self.translation)
 
-    def holds_every_post_word(self) -> Array:
-        """For each candidate, whether it spells all of the post's words."""
-        return np.maximum.reduceat(self.spelling, self.found.starts, axis=1).min(axis=0) > 0
-
     @cached_property
     def lexical(self) -> Array:
         """The best match that needs no encoder. Within one script, a like sound is mostly chance."""

@@ -39,7 +39,7 @@ def pair_features(probe: Probe, alignment: Alignment, post_vectors: Floats, vect
 
 
 def exchange_features(features: Features) -> Features:
-    """A retelling adds words or drops them. Another claim does both: it has one word in the place of another."""
+    """A retelling adds words or drops them. Another claim does both: one word takes the place of another."""
     sides = {"gap": ("claim_gap", "post_gap")} | {
         kind: (f"{kind}.claim_unmet", f"{kind}.post_unmet") for kind in ("names", "numbers", "plain")
     }

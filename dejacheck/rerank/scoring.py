@@ -14,13 +14,13 @@ from dejacheck.records import Filters
 from dejacheck.rerank.alignment import Alignment
 from dejacheck.rerank.features import pair_features
 from dejacheck.rerank.pair import Pair
+from dejacheck.rerank.quoting import quoted_scores
 from dejacheck.rerank.ranker import Ranker
 from dejacheck.search.candidates import DEPTH, find_candidates
 from dejacheck.search.probe import Probe, make_probe, sections
 from dejacheck.store.protocol import Candidate, Collection
 
 _MAX_DEPTH = 4000
-_WORD_FOR_WORD_SCORE = 0.99  # By rule: the fitted score is wary of very short claims.
 
 
 class Scored(NamedTuple):
@@ -89,12 +89,8 @@ class Scorer:
             return (vectors @ vectors[leaders].T < self.ranker.alike) & (records[:, None] != records[leaders])
 
         scores = self.ranker(features, rivalry, index_size)
-        # Romanising merges some words, as in Chinese, so their stems must agree as well.
-        wording = b" ".join(passage.wording for passage in probe.stack.passages)
-        word_for_word = alignment.holds_every_post_word() & [
-            each.wording == wording for each in found.passages
-        ]
-        scores = np.maximum(scores, word_for_word * _WORD_FOR_WORD_SCORE)
+        for at, least in quoted_scores(alignment):
+            scores[at] = max(scores[at], least)
         return [
             Scored(score, cosine, candidate, probe.stack)
             for score, cosine, candidate in zip(

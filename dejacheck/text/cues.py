@@ -39,11 +39,13 @@ ENGLISH_NEGATORS = word_set("impossible not never no neither nor cannot doesn di
 # Where negation is an affix, or words are not set apart.
 JOINED_NEGATOR = regex.compile(
     r"n't\b|\bn'(?=[aeéiouyh])|ไม่|มิได้|[不沒没未][^過过但僅仅少來来同斷断錯错管]"
+    r""
     r"|[無无]法|[並并]非|ない|ません|なかっ"
     r"|않|없|아니|아닌|아닙|못[하한합했]|ில்லை|ாது\b|లేదు|ಿಲ್ಲ|ില്ല|েনি\b"
 )
 NOT_NEGATION = regex.compile(
-    r"not only|not just|no s[oó]lo|n[aã]o (?:s[oó]|apenas)|pas seulement|nicht nur|не только|न (?:केवल|सिर्फ)|no\. ?\d"
+    r"not only|not just|no s[oó]lo|n[aã]o (?:s[oó]|apenas)|pas seulement"
+    r"|nicht nur|не только|न (?:केवल|सिर्फ)|no\. ?\d"
 )
 # In Portuguese "no" means "in the".
 PORTUGUESE = word_set(

@@ -45,10 +45,15 @@ def fit_ranker(
     return Ranker(scorer, calibrator, same=start.same if start else 1.0, alike=alike)
 
 
+def case_scores(ranker: Ranker, case: Case, among: Array | None = None) -> Array:
+    kept = np.arange(len(case.right)) if among is None else np.flatnonzero(among)
+    return ranker(*_among(case, kept, ranker.alike), case.index_size)
+
+
 def absent_scores(ranker: Ranker, cases: Sequence[Case]) -> list[float]:
     """Each post's best score once its fact-check is taken out."""
     return [
-        float(ranker(*_among(case, np.flatnonzero(~case.right), ranker.alike), case.index_size).max())
+        float(case_scores(ranker, case, ~case.right).max())
         for case in cases
         if not (case.simulated or case.right.all())
     ]
