@@ -3,7 +3,7 @@
 import datetime
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from dateutil import parser as dates
@@ -14,6 +14,7 @@ from pydantic import (
     Field,
     StringConstraints,
     ValidationError,
+    WrapValidator,
     field_validator,
     model_validator,
 )
@@ -54,6 +55,13 @@ def _to_date(value: object) -> object:
     if one != other:
         raise ValueError(f"{text[:40]!r} could be more than one day; write it as YYYY-MM-DD")
     return one
+
+
+def _or_none(value: object, validate: Callable[[object], object]) -> object:
+    try:
+        return validate(value)
+    except ValidationError:
+        return None
 
 
 def _to_sequence(value: object) -> object:
@@ -132,7 +140,8 @@ class Post(_Given, frozen=True):
     id: Text | None = None
     text: Annotated[str, StringConstraints(max_length=MAX_POST_CHARS), BeforeValidator(_to_text)] = ""
     images: Texts = ()
-    date: Date | None = None
+    date: Annotated[Date | None, WrapValidator(_or_none)] = None
+    """A search does not use it, so one that cannot be read does not stop the search."""
     lang: Text | None = None
 
 
@@ -140,6 +149,7 @@ class StoredPost(Post, frozen=True):
     """A post kept in the index, with what a person decided about it."""
 
     id: Text = ""
+    date: Date | None = None
     factchecks: Texts = ()
     """Ids of the fact-checks confirmed to cover it."""
     label: Text | None = None

@@ -19,6 +19,7 @@ RECORDS = [
             "https://gossip.example/",
             "https://www.facebook.com/some.page",
             "https://x.com/someone",
+            "https://gossip.example/world/europe",
         ],
     },
     {"id": "garlic", "claim": "Garlic water cures flu", "rating": "False"},

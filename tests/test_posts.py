@@ -89,3 +89,4 @@ def test_a_new_fact_check_finds_the_posts_that_it_covers(tipline):
     answer = tipline.search_posts({"claim": claim, "appearances": ["https://social.example/p/5"]})
     assert set(same(answer)) == {"tip", "variant", "link"}
     assert set(ids(answer)) == {"tip", "variant", "link", "denial"}
+    assert not same(tipline.search_posts("knitting"))

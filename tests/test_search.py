@@ -80,6 +80,11 @@ def test_stance(index, claim, post, stance):
         ("The mayor closed the bridge!! Please share", True),
         ("The mayor closed the school", False),
         ("The mayor opened the bridge", False),
+        ("The mayor almost closed the bridge", False),
+        ("The mayor refused to close the bridge", False),
+        ("The mayor closed the bridge. Wrong!", False),
+        ("The mayor closed the bridge ❌", False),
+        ({"text": "The mayor closed the bridge", "date": "yesterday"}, True),
     ],
 )
 def test_a_short_claim_alone_in_an_index(index, post, is_same):
@@ -87,10 +92,21 @@ def test_a_short_claim_alone_in_an_index(index, post, is_same):
     assert (index.search(post).status == "checked") == is_same
 
 
+@pytest.mark.parametrize(
+    ("post", "swapped"),
+    [("The protesters attacked police", True), ("The protesters were attacked by police", False)],
+)
+def test_swapped_roles_are_another_claim(index, post, swapped):
+    index.add({"claim": "Police attacked the protesters"})
+    assert bool(index.search(post).hits[0].why.cautions) == swapped
+
+
 def test_a_post_that_repeats_a_debunking_headline_is_not_same(index):
     index.add({"title": "No, onions do not absorb viruses from the air"})
-    assert index.search("Onions absorb viruses from the air").status == "checked"
-    assert index.search("No, onions do not absorb viruses from the air").status == "related"
+    spread = index.search("Onions absorb viruses from the air").hits[0]
+    assert (spread.stance, spread.why.cautions) == ("asserts", ())
+    repeated = index.search("No, onions do not absorb viruses from the air").hits[0]
+    assert (repeated.stance, repeated.match) == ("denies", "related")
 
 
 def test_a_model_that_the_ranker_was_not_fitted_for_does_not_overclaim(small_index):

@@ -31,10 +31,32 @@ def test_records_without_ids_keep_one_identity(small_index):
     assert (report.added, small_index.info().factchecks) == (0, 2)
 
 
+def test_one_title_over_two_summaries_is_two_records_and_a_reused_id_is_named(small_index):
+    shared = {"title": "Fact check", "url": "https://desk.example/r"}
+    assert (
+        small_index.add(
+            [{"summary": "Tea cures gout", **shared}, {"summary": "Milk causes acne", **shared}]
+        ).added
+        == 2
+    )
+    assert (
+        "'x'"
+        in small_index.add(
+            [{"id": "x", "claim": "Owls can read"}, {"id": "x", "claim": "Fish can sing"}]
+        ).warnings[0]
+    )
+
+
 def test_a_missing_language_is_detected_and_a_given_one_kept(small_index):
     claim = "El gobierno prohibirá la venta de coches a partir del lunes"
-    small_index.add([{"id": "a", "claim": claim}, {"id": "b", "claim": claim, "lang": "gl"}])
-    assert [check.lang for check in small_index.export()] == ["es", "gl"]
+    small_index.add(
+        [
+            {"id": "a", "claim": claim},
+            {"id": "b", "claim": claim, "lang": "gl"},
+            {"claim": "Salt cures covid"},
+        ]
+    )
+    assert [check.lang for check in small_index.export()] == ["es", "gl", "en"]
 
 
 operations = st.lists(st.tuples(st.sampled_from("abcd"), st.none() | st.sampled_from(CHECKS)), max_size=8)

@@ -6,7 +6,7 @@ from support import ACTORS, PLACES, THINGS, lines_of, made_up_checks, run
 from dejacheck import Index, InputError
 from dejacheck.training.newsroom import train
 
-CHECKS = made_up_checks(240)
+CHECKS = made_up_checks(400)
 # A newsroom's own slang, which no shipped weight can know.
 SLANG = dict(zip(THINGS, random.Random(0).sample(THINGS, len(THINGS)), strict=True))
 

@@ -31,7 +31,8 @@ def draft_check(check: FactCheck) -> Draft:
     layouts = check_layout(check)
     url = canonical(check.url or "")
     # One article may check several claims, so its link alone is no identity.
-    id = check.id or digest(url or check.publisher, check.headline or " ".join(check.images))
+    wording = [check.claim] if check.claim else [check.title, check.summary, *check.images]
+    id = check.id or digest(url or check.publisher, *wording)
     lang = check.lang or detect_language(layouts[0].text if layouts else "")
     check = check.model_copy(update={"id": id, "lang": lang})
     entry = replace(

@@ -21,6 +21,7 @@ UPDATED = "updated"
 
 _BATCH_RECORDS = 512
 _BATCH_PASSAGES = 1024
+_LONGEST_LANGUAGE_CODE = 3
 
 
 @dataclass
@@ -50,6 +51,8 @@ class Indexer:
     ) -> AddReport:
         report = AddReport()
         loading = False
+        seen_ids: dict[str, int] = {}
+        seen_languages: set[str] = set()
         with self._target.writing():
             for batch in in_batches(records, _BATCH_RECORDS, f"Indexing {kind.name}", total, progress):
                 report.problems += [each for each in batch if isinstance(each, Problem)]
@@ -58,6 +61,7 @@ class Indexer:
                     draft(self._as_decided(each, report) if isinstance(each, StoredPost) else each)
                     for each in valid
                 ]
+                report.warnings += _oddities(drafts, seen_ids, seen_languages)
                 # A small addition neither raises the warning nor clears that of an interrupted load.
                 is_large = (
                     len(batch) == _BATCH_RECORDS
@@ -152,6 +156,16 @@ class Indexer:
             completed.append(replace(entry, passages=own, vectors=vectors[start : start + len(own)]))
             start += len(own)
         return completed
+
+
+def _oddities(drafts: Sequence[Draft], seen_ids: dict[str, int], seen_languages: set[str]) -> Iterator[str]:
+    for entry, _ in drafts:
+        content = hash(entry.document)
+        if seen_ids.setdefault(entry.id, content) != content:
+            yield f"The id {entry.id!r} comes more than once, with other content. The last one is kept."
+        if len(entry.lang) > _LONGEST_LANGUAGE_CODE and entry.lang not in seen_languages:
+            seen_languages.add(entry.lang)
+            yield f"The language {entry.lang!r} is not a code such as 'es', so a filter by code will miss it."
 
 
 def _bounded(drafts: Sequence[Draft]) -> Iterator[list[Draft]]:

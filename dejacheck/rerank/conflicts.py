@@ -1,9 +1,12 @@
-"""Finds a post that tells a checked story about another person, place or number."""
+"""Finds a post that tells a checked story with another person, place, number or order of roles."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dejacheck.rerank.pair import Pair, Sentence, Token
+from dejacheck.text import cues
+from dejacheck.text.spelling import fold
 
 # Retellings add and drop names freely. Only in sentences that otherwise run alike is a name exchanged.
 _SHARED_OF_CLAIM = 0.65
@@ -24,6 +27,49 @@ class _Slot(NamedTuple):
 
 
 def find_conflict(pair: Pair) -> str | None:
+    return _other_detail(pair) or _swapped_roles(pair) or _hedged(pair)
+
+
+def _swapped_roles(pair: Pair) -> str | None:
+    """ "Police attacked protesters" and "protesters attacked police" have all their words in common."""
+    for claim, at in itertools.product(pair.claim_sentences, pair.core):
+        post = pair.post_sentences[at]
+        theirs, mine = (
+            {token.id: token for token in each.tokens if token.word.is_content} for each in (claim, post)
+        )
+        claim_order, post_order = [id for id in theirs if id in mine], [id for id in mine if id in theirs]
+        moved = [place for place, id in enumerate(claim_order) if id != post_order[place]]
+        if len(moved) != 2 or moved[1] - moved[0] < 2 or len(claim_order) < _NEARLY_ALL * len(theirs):
+            continue
+        if _words(claim) & cues.PASSIVE == _words(post) & cues.PASSIVE:
+            one, other = (
+                post.text[token.start : token.end] for token in (mine[post_order[place]] for place in moved)
+            )
+            return f"“{one}” and “{other}” have changed places"
+    return None
+
+
+def _words(sentence: Sentence) -> set[str]:
+    return {fold(sentence.text[token.start : token.end]) for token in sentence.tokens}
+
+
+def _hedged(pair: Pair) -> str | None:
+    if any(
+        token.word.english in cues.HEDGES for sentence in pair.claim_sentences for token in sentence.tokens
+    ):
+        return None
+    for text, tokens in (pair.post_sentences[at] for at in pair.core):
+        for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
+            if (
+                token.word.english in cues.HEDGES
+                and {before.id, after.id} <= pair.post_ids_met
+                and not after.word.is_number
+            ):
+                return f"the post says “{text[token.start : token.end]}” and the claim does not"
+    return None
+
+
+def _other_detail(pair: Pair) -> str | None:
     """Word vectors cannot tell Porto from Lagos in one sentence, so only spelling, gloss and sound count."""
     post_ids, found_ids = pair.post.words["stem"], pair.found.words["stem"]
     spelt = pair.met_lexically | (pair.alignment.sound >= _SOUNDS_ALIKE)

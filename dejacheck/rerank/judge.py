@@ -9,7 +9,7 @@ from dejacheck.rerank.pair import Pair
 from dejacheck.rerank.ranker import RELATED
 from dejacheck.rerank.scoring import Scored, Scorer
 from dejacheck.rerank.stance import dismisses, read_stance
-from dejacheck.text.links import canonical
+from dejacheck.text.links import canonical, may_be_section
 
 # Set by rule, not fitted: no open set labels posts by their links.
 SAME_LINK_SCORE = 0.98
@@ -92,6 +92,8 @@ class Judge:
             )
         if post and len(post.words) >= _OWN_STORY_WORDS and text_score < _UNRELATED:
             return doubtful.cautioned("the link matches but the words do not", self._doubtful)
+        if may_be_section(link) and text_score < self._scorer.ranker.same:
+            return doubtful.cautioned("the link may be a section of a site", self._doubtful)
         why = evidence.why.model_copy(update={"cautions": ()})
         return replace(evidence, score=max(text_score, SAME_LINK_SCORE, self._scorer.ranker.same), why=why)
 
@@ -106,6 +108,8 @@ class Judge:
     def _read(self, evidence: Evidence, pair: Pair, worded_as_claim: bool) -> Evidence:
         if _says_too_little(pair):
             return evidence.cautioned("the post is too short to state a claim", self._doubtful)
+        if len(pair.passage.roman.split()) < _FEW_WORDS and len(pair.found.words) < _FEW_WORDS:
+            return evidence.cautioned("the fact-check is too short to state a claim", self._doubtful)
         if evidence.score < _HOPELESS:
             return evidence
         stance, reason = read_stance(pair, worded_as_claim)

@@ -14,6 +14,8 @@ _PICTOGRAPHS = regex.compile(
 )
 # An embedded tweet ends "— Name (@handle) March 1, 2017". The day it was posted is no part of the claim.
 _TWEET_SIGNATURE = regex.compile(r"\(@\w{1,30}\) ?\p{L}{3,9} \d{1,2}, \d{2,4}")
+# A cross after a claim is a verdict. Crosses all around it are decoration.
+_CROSSED_OUT = regex.compile(r"(?<![❌\s])[.\s]{0,3}❌{1,3}\s{0,3}$")
 _TAG = regex.compile(r"[#@](\w+)")
 _TAG_BOUNDARY = regex.compile(r"_+|(?<=\p{Ll})(?=[\p{Lu}\d])|(?<=[\p{Lu}\d])(?=\p{Lu}\p{Ll})")
 _SHOUTING = regex.compile(r"\b\p{Lu}[\p{Lu}'’]*+(?:[^\p{L}]{1,8}+\p{Lu}[\p{Lu}'’]*+(?!\p{L})){2,}")
@@ -33,6 +35,7 @@ def normalise(text: str) -> str:
 def clean(text: str) -> str:
     """Drop links, emoji and repeated passages, and spell out #HashTags and @Handles. Lines are kept."""
     text = html.unescape(LINK.sub(" ", normalise(text)))
+    text = _CROSSED_OUT.sub(". False.", text) if not text.startswith("❌") else text
     text = _PICTOGRAPHS.sub(" ", _TWEET_SIGNATURE.sub(" ", text))
     text = _TAG.sub(lambda tag: " " + _TAG_BOUNDARY.sub(" ", tag[1]), text)
     # Cased encoders know few words in capitals.

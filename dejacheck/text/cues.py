@@ -21,7 +21,8 @@ def _pattern(words: str, anywhere: str) -> regex.Pattern[str]:
 NEGATORS = word_set("""
     not no never neither nor nobody nothing cannot dont doesnt didnt isnt wasnt arent werent
     wont cant
-    hasnt havent aint impossible unable imposible impossível unmöglich
+    hasnt havent aint zero fail fails failed refuse refuses refused
+    impossible unable imposible impossível unmöglich
     nunca jamás jamas ningún ningun ninguna ninguno nadie tampoco nada
     não nao nem nenhum nenhuma ninguém jamais
     pas aucun aucune nullement rien
@@ -56,6 +57,11 @@ NOT_PORTUGUESE = word_set(
     "the is are of and in to has was there el la los las del en es y con un una fue hay al su lo"
 )
 
+# These turn what happened into what might have.
+HEDGES = word_set("should almost nearly ought")
+# With these, two names change places and keep their roles.
+PASSIVE = word_set("by por pelo pela par von durch da dal oleh przez द्वारा 被")
+
 # These say that a story is false, wherever they stand near it.
 DEBUNKING = _pattern(
     r"""
@@ -68,6 +74,7 @@ DEBUNKING = _pattern(
     (?:n't|not|never)_(?:believe|share|forward|spread)_(?:the|that|this|it|those|these|any)
     old_wives
     (?:n't|not)_(?:think|the_case)\b contrary_to_(?:what|popular) stop_(?:buying|repeating)
+    only_an?_(?:idiot|fool|moron) (?:idiots|fools|people)_(?:who|that)_(?:believe|think)
     stop_(?:sharing|spreading|forwarding|believing|saying) false_(?:claim|rumou?r) misconception
     unfounded
     bulos?\b desm[ie]+nt mitos?\b leyenda_urbana no_es_(?:cierto|verdad|real)
@@ -104,7 +111,7 @@ DISMISSING = _pattern(
     false\b falsely fakes?\b faked (?:a|all|are|big|total)_lies?\b nonsense rubbish bullshit
     bs\b bogus scam\b rumou?rs?\b
     made.up (?:is|'s)_wrong\b nope\b
-    misleading satire conspiracy_theor
+    ^wrong[!.\s]*$ misleading satire conspiracy_theor
     fals[oa]s?\b mentiras?\b rumore?s?\b estafa timo\b engaño invento tonter[ií]a cuento montaje
     é_(?:um_)?golpe\b besteira bobagem invenção farsa enganos
     faux\b fausses?\b mensonge rumeur arnaque bidon foutaise connerie n'importe_quoi légende

@@ -3,7 +3,9 @@
 from functools import cache
 from typing import Any
 
-_MIN_CONFIDENCE = 0.3
+from dejacheck.text.words import describe, word_spans
+
+_ENGLISH_SHARE = 0.85
 
 
 @cache
@@ -15,6 +17,11 @@ def _identifier() -> Any:
 
 def detect_language(text: str) -> str | None:
     """An ISO 639 code, or None for a text with no letters."""
-    if not any(character.isalpha() for character in text):
+    text = text[:2000]
+    words = [word for start, end in word_spans(text) if not (word := describe(text[start:end])).is_number]
+    if not words:
         return None
-    return _identifier().classify(text[:2000])[0]
+    # Letter statistics often take a short English claim for Catalan or Latin. The word list does not.
+    if sum(word.is_english for word in words) >= _ENGLISH_SHARE * len(words):
+        return "en"
+    return _identifier().classify(text)[0]

@@ -91,6 +91,11 @@ def names_one_item(link: str) -> bool:
     return not _LISTING.fullmatch(rest)
 
 
+def may_be_section(link: str) -> bool:
+    """A path of plain words, like /world/europe, has no number or slug to show that it names one item."""
+    return bool(regex.fullmatch(r"[^/]+(?:/[a-z_]+)+", link)) and site_of(link) not in _POST_SHAPES
+
+
 def site_of(link: str) -> str:
     """The host of a canonical link."""
     return regex.split(r"[/?#]", link, maxsplit=1)[0]

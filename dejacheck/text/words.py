@@ -23,12 +23,15 @@ _TOKEN = regex.compile(
 )
 _THOUSANDS = regex.compile(r"[., ](?=\d{3}(?!\d))|,(?=\d\d,)")
 _ARABIC_CLITIC = regex.compile(r"^(?:[وف]?[بك]?ال|و?لل)(?=..)")
+_HAN = regex.compile(r"\p{Han}")
 _HANGUL = regex.compile(r"\p{Hangul}")
 _GRAPHEME = regex.compile(r"\X")
 _LONGEST_UNSPACED = 12
 _PASSAGE_WORDS = 30
 _FUNCTION_FREQUENCY = 1e-4
 _FILLER_FREQUENCY = 3e-3
+# Most pairs of Chinese characters that are not listed are no rare word: they straddle two words.
+_CHANCE_PAIR_FREQUENCY = 1e-4
 _SURE_OF_CASE = 15_000
 """The rank up to which the list knows if an English word is usually capitalised."""
 
@@ -124,6 +127,8 @@ def describe(surface: str) -> Word:
         # Weighed as its translation, so that a word counts alike in every language.
         # By Zipf's law, the word of rank r makes up about 0.09 / r of a text.
         frequency = 0.09 / math.sqrt(ranks[0] * min(ranks))
+    if not frequency and _HAN.match(folded):
+        frequency = _CHANCE_PAIR_FREQUENCY
     is_letter = len(folded) == 1 and len(roman) < 3
     voiced, skeleton = sound_forms(bare.removesuffix("s") if is_english and len(bare) > 4 else bare)
     return Word(

@@ -54,9 +54,9 @@ def train(index: Index, progress: Progress = silent) -> TrainingReport:
         adapter, cases = adapt(cases, more, old.scorer.adapter)
         start = old.scorer.ranker
         ranker = fit_ranker(cases, start.alike, start=start)
-        ranker = replace(
-            ranker, same=max(start.same, threshold_for(absent_scores(ranker, cases), _FALSE_ALARMS))
-        )
+        # Half the limit, since the ranker has seen these posts and does better on them than on new ones.
+        threshold = threshold_for(absent_scores(ranker, cases), _FALSE_ALARMS / 2)
+        ranker = replace(ranker, same=max(start.same, threshold))
         progress("Fitting", 1, 1)
 
         weights = Weights(adapter.to_bytes(), ranker.to_bytes())

@@ -29,15 +29,18 @@ class Use(NamedTuple):
     variants: int = 0
     absent_weight: float = ABSENT_WEIGHT
     """Tuned so that one threshold comes near every set's limit, not only the strictest."""
+    adapts: bool = True
+    """Whether a post is close enough to its answer to train the adapter."""
 
 
 FITTED_SETS = {
-    "checkthat-en": Use(2.0, 0.02, variants=600, absent_weight=1.0),
+    "checkthat-en": Use(2.0, 0.02, variants=600, absent_weight=0.5),
     "claimnorm": Use(0.6, 0.03, variants=900, absent_weight=3.5),
     "cross-script": Use(5.0, 0.05),
     "checkthat-ar": Use(0.7, 0.05),
     "politifact-image-text": Use(0.3, 0.05, absent_weight=2.5),
     "checkthat-debates": Use(0.4, 0.05),
+    "factchecktweet": Use(0.4, 0.05, absent_weight=3.0, adapts=False),
 }
 _WORDING_PAIRS = {"factchecktweet": 6000, "checkthat-en": 2500}
 _VARIANT_WEIGHT = 1.2

@@ -1,6 +1,6 @@
 """Fits the scorer on ranked lists, then the calibrator on the same posts with and without their answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -16,6 +16,7 @@ from dejacheck.training.networks import averaged, fit_network, new_network
 
 _LIST_LENGTH = 56
 _ENSEMBLE = 3
+_LONE_WEIGHT = 0.3
 _CALIBRATED = 4
 _CALIBRATOR_INPUTS = (
     *("lexical.claim", "lexical.post", "lexical.passage", "lexical.claim_gap", "grams.claim", "grams.post"),
@@ -108,10 +109,7 @@ def _fit_calibrator(
     extra = [name for name in _CALIBRATOR_INPUTS if name in scorer.inputs]
     blocks, labels, weights = [], [], []
     for case in cases:
-        for among, weight in ((np.ones_like(case.right), 1.0), (~case.right, case.example.absent_weight)):
-            if not among.any():
-                continue
-            kept = np.flatnonzero(among)
+        for kept, weight in _situations(case, random):
             features, rivalry = _among(case, kept, alike)
             features = with_standing(features)
             logits = scorer(features)
@@ -136,3 +134,13 @@ def _fit_calibrator(
     return fit_network(
         network, rows, loss, epochs=8, batch_size=512, rate=0.002 if start else 0.02, pull=pull / 10
     )
+
+
+def _situations(case: Case, random: np.random.Generator) -> Iterator[tuple[Array, float]]:
+    """The candidates that the post may meet, and how much each set of them counts."""
+    yield np.arange(len(case.right)), 1.0
+    if len(wrong := np.flatnonzero(~case.right)):
+        yield wrong, case.example.absent_weight
+        if case.simulated:
+            # Or a lone record would seem right just for having no rival.
+            yield random.choice(wrong, 1), _LONE_WEIGHT

@@ -21,7 +21,6 @@ FITTED_ONLY = ("dense", "meaning")
 
 _ALIKE = 0.68
 _NEVER_ALIKE = 1.1  # What a high cosine is depends on the encoder.
-_MARGIN = 0.9
 
 
 @dataclass(frozen=True)
@@ -37,15 +36,17 @@ class Material:
 def prepare(sets: PublicSets, without: str | None = None) -> Material:
     names = [name for name in FITTED_SETS if name != without]
     train = {name: sets.cases(name, "train") for name in names}
+    adapting = [name for name in names if FITTED_SETS[name].adapts]
     start = Adapter.identity(load_encoder(DEFAULT_MODEL).spec.dimensions)
-    adapter, fitting = adapt(
-        [case for cases in train.values() for case in cases], sets.wordings(without), start
+    adapter, unseen = adapt(
+        [case for name in adapting for case in train[name]], sets.wordings(without), start
     )
-    remaining = iter(fitting)
+    remaining = iter(unseen)
+    for name, cases in train.items():
+        train[name] = [next(remaining) if name in adapting else case.adapted(adapter) for case in cases]
+    fitting = [case for cases in train.values() for case in cases]
     tuning = {
-        name: [next(remaining) for _ in train[name]]
-        + [case.adapted(adapter) for case in sets.cases(name, "dev")]
-        for name in names
+        name: train[name] + [case.adapted(adapter) for case in sets.cases(name, "dev")] for name in names
     }
     made = (
         [case for name in names for case in sets.variant_cases(name)] + sets.tip_cases() + sets.hoax_cases()
@@ -57,7 +58,7 @@ def fit(material: Material, left_out: Sequence[str] = ()) -> Ranker:
     """With the lowest threshold that keeps every set's false alarms within its limit."""
     ranker = fit_ranker(material.fitting, _NEVER_ALIKE if "dense" in left_out else _ALIKE, left_out)
     thresholds = (
-        threshold_for(absent_scores(ranker, cases), _MARGIN * FITTED_SETS[name].false_alarms)
+        threshold_for(absent_scores(ranker, cases), FITTED_SETS[name].false_alarms)
         for name, cases in material.tuning.items()
     )
     return replace(ranker, same=round(max(thresholds), 2))
