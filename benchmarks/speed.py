@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 USUAL = [sys.executable, Path(__file__).with_name("usual_stack.py")]
 OURS = [sys.executable, "-m", "dejacheck"]
-POSTS = 200
+POSTS = 120
 COLD_RUNS = 3
 
 

@@ -36,17 +36,19 @@ def index(corpus, folder, vectors=None):
 
 class Searcher:
     def __init__(self, folder):
+        import torch
+
         self.model = load_model()
         self.words = bm25s.BM25.load(folder, load_corpus=True, mmap=True, show_progress=False)
         self.records, self.words.corpus = self.words.corpus, None
-        self.vectors = np.load(Path(folder) / "vectors.npy", mmap_mode="r")
+        # In torch, as semantic_search does it. Mixing in numpy's threads would double this side's time.
+        self.vectors = torch.from_numpy(np.load(Path(folder) / "vectors.npy", mmap_mode="c"))
 
     def search(self, text):
-        cosines = self.vectors @ self.model.encode(text, normalize_embeddings=True)
-        nearest = np.argpartition(-cosines, 100)[:100]
+        cosines = self.vectors @ self.model.encode(text, normalize_embeddings=True, convert_to_tensor=True)
         by_words = self.words.retrieve(tokenise([text]), k=100, show_progress=False).documents[0]
         fused = Counter()
-        for ranking in (nearest[np.argsort(-cosines[nearest])], by_words):
+        for ranking in (cosines.topk(100).indices.tolist(), by_words):
             fused.update({int(row): 1 / (61 + rank) for rank, row in enumerate(ranking)})
         return [self.records[row] for row, _ in fused.most_common(10)]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rapidfuzz import fuzz, utils
+import regex
 
 from dejacheck.analysis.passage import Passage, Stack
 from dejacheck.records import FactCheck
@@ -11,7 +11,7 @@ from dejacheck.rerank.scoring import Scorer
 from dejacheck.text.clean import clean_title
 from dejacheck.text.links import canonical, names_one_item
 
-_SAME_TITLE = 90
+_SITE_NAME_LENGTH = 30
 
 
 def is_copy(one: FactCheck, other: FactCheck) -> bool:
@@ -26,14 +26,18 @@ def is_copy(one: FactCheck, other: FactCheck) -> bool:
     if one.claim and other.claim:
         return _plain(one.claim) == _plain(other.claim)
     if one.title and other.title:
-        titles = (clean_title(each.title or "", each.publisher or "") for each in (one, other))
-        return fuzz.ratio(*titles, processor=utils.default_process) >= _SAME_TITLE
+        titles = (_plain(clean_title(each.title or "", each.publisher or "")) for each in (one, other))
+        shorter, longer = sorted(titles, key=len)
+        # A page adds the site's name to the feed's title.
+        return longer.startswith(shorter) and len(longer) - len(shorter) <= min(
+            len(shorter), _SITE_NAME_LENGTH
+        )
     # One has the page's claim and the other the feed's title.
     return names_one_item(link) and bool(one.claim or other.claim or one.headline == other.headline)
 
 
 def _plain(text: str | None) -> str:
-    return " ".join(utils.default_process(text or "").split())
+    return " ".join(regex.findall(r"\w+", (text or "").casefold()))
 
 
 def _wording(check: FactCheck) -> tuple[object, ...]:

@@ -3,16 +3,25 @@
 from functools import cache
 from typing import Any
 
+from dejacheck.text.spelling import word_set
 from dejacheck.text.words import describe, word_spans
 
 _ENGLISH_SHARE = 0.85
+# The identifier also knows dialects and small neighbours of these, and mistakes short texts for them.
+_LANGUAGES = word_set("""
+    af am ar az be bg bn bs ca cs da de el en es et fa fi fr gu ha he hi hr hu hy id it ja ka kk km kn ko
+    lo lt lv mk ml mn mr my ne nl no or pa pl pt ro ru si sk sl so sq sr sv sw ta te th tl tr uk ur uz vi
+    yo zh
+""")
 
 
 @cache
 def _identifier() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
+    identifier.set_languages([code for code in identifier.nb_classes if code in _LANGUAGES])
+    return identifier
 
 
 def detect_language(text: str) -> str | None:
