@@ -1,6 +1,6 @@
 """Times dejacheck beside the usual stack, each in its own process, one after the other.
 
-python benchmarks/speed.py index DATASET_DIR
+python benchmarks/speed.py index DATASET_DIR [RECORDS]
 python benchmarks/speed.py search DATASET_DIR [OTHER_DATASET_DIR...]   (the others lend their posts)
 """
 
@@ -35,20 +35,24 @@ def report(name, ours, usual, unit):
     print(f"| {name} | {ours:,.1f} {unit} | {usual:,.1f} {unit} | {usual / ours:.1f} |", flush=True)
 
 
-def time_indexing(scratch, folder):
+def time_indexing(scratch, folder, records=None):
+    lines = Path(folder, "corpus.jsonl").read_bytes().splitlines(keepends=True)
+    lines = random.Random(0).sample(lines, int(records)) if records else lines
+    (scratch / "corpus.jsonl").write_bytes(b"".join(lines))
     timed(*OURS, "search", "--demo", "The graph is built once, before any timing.")
-    ours, _ = timed(*OURS, "index", folder / "corpus.jsonl", "--index", scratch / "ours")
-    usual, _ = timed(*USUAL, "index", folder / "corpus.jsonl", scratch / "usual")
-    report(f"Indexing {folder.name}", ours, usual, "s")
+    ours, _ = timed(*OURS, "index", scratch / "corpus.jsonl", "--index", scratch / "ours")
+    usual, _ = timed(*USUAL, "index", scratch / "corpus.jsonl", scratch / "usual")
+    report(f"Indexing {len(lines):,} records of {Path(folder).name}", ours, usual, "s")
 
 
-def time_searching(scratch, folder, *others):
+def time_searching(scratch, *folders):
     import numpy as np
     import usual_stack
 
     from dejacheck.eval.dataset import load_dataset
     from dejacheck.eval.evaluate import dataset_index
 
+    folder, *others = map(Path, folders)
     dataset = load_dataset(folder)
     with dataset_index(dataset, None, None) as index:
         places = {"ours": index.location, "usual": scratch / "usual"}
@@ -102,4 +106,4 @@ if __name__ == "__main__":
     else:
         print("| Measure | dejacheck | Usual stack | Ratio |\n|---|---|---|---|")
         with TemporaryDirectory() as scratch:
-            {"index": time_indexing, "search": time_searching}[task](Path(scratch), *map(Path, arguments))
+            {"index": time_indexing, "search": time_searching}[task](Path(scratch), *arguments)

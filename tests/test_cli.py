@@ -124,3 +124,9 @@ def test_posts_can_be_stored_confirmed_found_and_erased(tmp_path):
 def test_a_mistake_gets_one_line_and_status_2(arguments):
     result = run(*arguments)
     assert (result.returncode, result.stderr.count("\n")) == (2, 1) and result.stderr.startswith("Error: ")
+
+
+def test_the_manuals_python_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/commands.md").read_text("utf-8"), re.DOTALL)[1], {})
+    assert (tmp_path / "my-index/dejacheck.json").exists()

@@ -84,6 +84,7 @@ def test_stance(index, claim, post, stance):
         ("The mayor refused to close the bridge", False),
         ("The mayor closed the bridge. Wrong!", False),
         ("The mayor closed the bridge ❌", False),
+        ("The mayor closed the bridge? What a ridiculous tall tale, nobody should buy it", False),
         ({"text": "The mayor closed the bridge", "date": "yesterday"}, True),
     ],
 )

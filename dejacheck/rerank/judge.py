@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from dejacheck.analysis.passage import Passage, Stack
 from dejacheck.records import FactCheck, Judgement, Match, Stance, Why
 from dejacheck.rerank.conflicts import find_conflict
+from dejacheck.rerank.denial import DenialDetector
 from dejacheck.rerank.pair import Pair
 from dejacheck.rerank.ranker import RELATED
 from dejacheck.rerank.scoring import Scored, Scorer
@@ -39,7 +40,8 @@ class Evidence:
 
 
 class Judge:
-    def __init__(self, scorer: Scorer) -> None:
+    def __init__(self, scorer: Scorer, detector: DenialDetector | None) -> None:
+        self._detector = detector
         self._scorer = scorer
         self._doubtful = scorer.ranker.doubtful
 
@@ -112,7 +114,7 @@ class Judge:
             return evidence.cautioned("the fact-check is too short to state a claim", self._doubtful)
         if evidence.score < _HOPELESS:
             return evidence
-        stance, reason = read_stance(pair, worded_as_claim)
+        stance, reason = read_stance(pair, worded_as_claim, self._detector)
         evidence = replace(evidence, stance=stance)
         if reason:
             evidence = replace(evidence, contradicted=True).cautioned(reason)

@@ -13,7 +13,7 @@ from dejacheck.rerank.copies import group_numbers, is_copy
 from dejacheck.rerank.judge import Evidence, Judge, has_few_words
 from dejacheck.rerank.ranker import RELATED
 from dejacheck.rerank.scoring import Scored, Scorer
-from dejacheck.rerank.shipped import load_ranker
+from dejacheck.rerank.shipped import load_denial_detector, load_ranker
 from dejacheck.search.probe import make_probe, sections
 from dejacheck.store.protocol import Candidate, Entry, Generation
 from dejacheck.text.links import find_links
@@ -50,7 +50,7 @@ class Matcher:
         self.generation = generation
         settings = generation.settings
         self.scorer = Scorer(Adapter.from_bytes(settings.weights.adapter), load_ranker(settings))
-        self.judge = Judge(self.scorer)
+        self.judge = Judge(self.scorer, load_denial_detector(settings))
 
     def answer(self, post: Post, passages: Sequence[Passage], request: Request) -> Answer:
         with self.generation.snapshot(), one_blas_thread():

@@ -103,6 +103,12 @@ class Pair:
         enough = _CORE_SHARE * max(weights)
         return [at for at, weight in enumerate(weights) if weight and weight >= enough]
 
+    @property
+    def closest_passage(self) -> Passage:
+        """The passage of the post that holds most of the claim."""
+        weights = self.met[:, self.in_claim].any(axis=1) * self.post.rarity
+        return self.post.passages[int(np.add.reduceat(weights, self.post.starts).argmax())]
+
     def word_matches(self) -> tuple[WordMatch, ...]:
         """The rarest words that met, the claim's first, in the passage's order."""
         alignment = self.alignment

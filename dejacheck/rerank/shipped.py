@@ -7,6 +7,7 @@ from dejacheck.analysis.passage import ANALYSIS_VERSION
 from dejacheck.models.adapter import Adapter
 from dejacheck.models.encoder import ModelSpec
 from dejacheck.records import digest
+from dejacheck.rerank.denial import DenialDetector
 from dejacheck.rerank.ranker import Ranker
 from dejacheck.store.protocol import Settings
 
@@ -21,6 +22,15 @@ def adapter_file(fingerprint: str) -> Path:
 
 def ranker_file(fingerprint: str) -> Path:
     return WEIGHTS / f"{fingerprint}.ranker.npz"
+
+
+def denial_file(fingerprint: str) -> Path:
+    return WEIGHTS / f"{fingerprint}.denial.npz"
+
+
+def load_denial_detector(settings: Settings) -> DenialDetector | None:
+    path = denial_file(settings.fingerprint)
+    return DenialDetector.from_bytes(path.read_bytes()) if path.exists() else None
 
 
 def shipped_version() -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from dejacheck.records import Stance
+from dejacheck.rerank.denial import DenialDetector
 from dejacheck.rerank.pair import Pair, Sentence, Token
 from dejacheck.text import cues
 from dejacheck.text.spelling import fold
@@ -17,7 +18,9 @@ _CLAUSE_SHARE = 1 / 3
 _CLAUSE_WORDS = 3
 
 
-def read_stance(pair: Pair, worded_as_claim: bool) -> tuple[Stance, str | None]:
+def read_stance(
+    pair: Pair, worded_as_claim: bool, detector: DenialDetector | None = None
+) -> tuple[Stance, str | None]:
     """The stance, and the reason if it rules out `same`.
 
     A headline is not `worded_as_claim`: it may state the claim or its denial.
@@ -37,6 +40,13 @@ def read_stance(pair: Pair, worded_as_claim: bool) -> tuple[Stance, str | None]:
         return "denies", "the post negates the claim"
     if worded_as_claim and in_claim and _drops_the_negation(pair):
         return "denies", "the claim is negative and the post is not"
+    # A claim that is itself a denial has the tone of one, and so has a post that only repeats it.
+    claim_denies = worded_as_claim and (in_claim or dismisses(claim_text))
+    adds_words = any(
+        token.id not in pair.post_ids_met and token.word.is_content for each in post for token in each.tokens
+    )
+    if detector and adds_words and not claim_denies and detector(pair.closest_passage):
+        return "unclear", "the post reads like a debunk"
     asks = all(sentence.text.rstrip().endswith(("?", "؟")) for sentence in core)
     return "unclear" if asks else "asserts", None
 
@@ -114,6 +124,8 @@ def _negations_among(sentence: Sentence, met: set[int]) -> int:
             or any(after[:1])
             or (any(before[:2]) and any(after[:3]))
             or (any(before[:1]) and len(after) <= 1)
+            # Spanish or Arabic may open with the verb, and a translation seldom has the same one.
+            or (not before and len(after) > 2 and all(after[1:3]) and not clause[0].word.is_english)
             or (verb_last and any(before[:2]))
         )
         # A clause that shares a word or two with a long claim is an aside.

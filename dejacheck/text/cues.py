@@ -118,8 +118,12 @@ DISMISSING = _pattern(
     montage inventé
     falsch gelogen lüge\b quatsch unsinn blödsinn schwachsinn gerücht erfunden fälschung humbug
     legende
+    invented fiction\b tinfoil disparate camelo balivernes caô\b abzocke bujda бред
     fałsz kłamstw bzdur bohong palsu ложь враньё чушь
     """,
-    r"झूठ गलत\b फेक बकवास नकली كذب كاذب زائف مزيف هراء مضلل خاطئ 假的 거짓 가짜 ปลอม",
+    r"""
+    जाली كلام_فارغ 사실무근 瞎编
+    झूठ गलत\b फेक बकवास नकली كذب كاذب زائف مزيف هراء مضلل خاطئ 假的 거짓 가짜 ปลอม
+    """,
 )
 ENGLISH_DISMISSING = word_set("false fake hoax myth rumor rumors rumour rumours untrue nonsense")

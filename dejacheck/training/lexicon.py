@@ -1,4 +1,4 @@
-"""Builds the shipped word list: `python -m dejacheck.training.lexicon`. Needs the `lexicon` extra.
+"""Builds the shipped word list: `python -m dejacheck.training.lexicon`. Needs the `refit` extra.
 
 The words come from two multilingual vocabularies and from wordfreq. LaBSE, which was trained to align
 translations, pairs each with its nearest English words. No fact-check or post is read.

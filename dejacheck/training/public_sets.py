@@ -97,6 +97,14 @@ class PublicSets:
         ]
         return _cases(dataset, posts, _HOAX_WEIGHT, ABSENT_WEIGHT)
 
+    def spreading_posts(self) -> list[str]:
+        """Real posts, nearly all of which spread their claim."""
+        return [
+            query.text
+            for name in ("claimnorm", "checkthat-en")
+            for query in self.datasets[name].split("train")
+        ]
+
     def _allowed(self, dataset: Dataset) -> set[str]:
         return {check.id for check in self.fittable(dataset.corpus.values())}
 

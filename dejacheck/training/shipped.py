@@ -10,8 +10,9 @@ from dejacheck.models.adapter import Adapter
 from dejacheck.models.encoder import load_encoder
 from dejacheck.models.names import DEFAULT_MODEL
 from dejacheck.rerank.ranker import Ranker
-from dejacheck.rerank.shipped import GENERAL_RANKER, adapter_file, ranker_file
+from dejacheck.rerank.shipped import GENERAL_RANKER, adapter_file, denial_file, ranker_file
 from dejacheck.training.cases import Case
+from dejacheck.training.denial_fit import fit_denial
 from dejacheck.training.fitting import adapt
 from dejacheck.training.public_sets import FITTED_SETS, PublicSets
 from dejacheck.training.ranker_fit import absent_scores, fit_ranker
@@ -65,8 +66,9 @@ def fit(material: Material, left_out: Sequence[str] = ()) -> Ranker:
 
 
 def main(folder: Path) -> None:
-    material = prepare(PublicSets.load(folder))
-    fingerprint = load_encoder(DEFAULT_MODEL).spec.fingerprint
+    sets, encoder = PublicSets.load(folder), load_encoder(DEFAULT_MODEL)
+    material, fingerprint = prepare(sets), encoder.spec.fingerprint
+    denial_file(fingerprint).write_bytes(fit_denial(encoder, sets.spreading_posts()).to_bytes())
     fitted, general = fit(material), fit(material, FITTED_ONLY)
     adapter_file(fingerprint).write_bytes(material.adapter.to_bytes())
     ranker_file(fingerprint).write_bytes(fitted.to_bytes())

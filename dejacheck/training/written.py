@@ -1,6 +1,6 @@
 """Posts that a language model wrote and labelled for this project, for what the public sets lack.
 
-tips.jsonl has invented claims, each with retellings in several languages and with near misses.
+tips.jsonl has invented claims, each with retellings in several languages, near misses and denials.
 hoaxes.jsonl has short posts on known hoaxes, each judged against records of the factchecktweet set,
 where one claim often has many checks.
 """
@@ -43,4 +43,14 @@ def hoaxes() -> list[Labelled]:
         Labelled(text, frozenset(line["right"]), frozenset(line["right"] + line["wrong"]))
         for line in _lines("hoaxes.jsonl")
         for _, text in line["posts"]
+    ]
+
+
+def stances() -> list[tuple[str, bool, int]]:
+    """Each post, whether it denies its claim, and that claim's number."""
+    return [
+        (text, kind == "denies", number)
+        for number, line in enumerate(_lines("tips.jsonl"))
+        for kind in ("denies", "asserts", "same", "other")
+        for _, text in line[kind]
     ]
