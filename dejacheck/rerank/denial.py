@@ -9,6 +9,7 @@ from dejacheck.arrays import Floats, pack, unpack
 
 WORD_SLOTS = 1 << 13
 _WORD_VALUE = 0.15
+_DEMANDING_MARGIN = 1.5
 
 
 def tone_features(passage: Passage) -> Floats:
@@ -27,8 +28,8 @@ class DenialDetector:
     weights: Floats
     threshold: float
 
-    def __call__(self, passage: Passage) -> bool:
-        return bool(tone_features(passage) @ self.weights > self.threshold)
+    def __call__(self, passage: Passage, demanding: bool = False) -> bool:
+        return bool(tone_features(passage) @ self.weights > self.threshold + demanding * _DEMANDING_MARGIN)
 
     def to_bytes(self) -> bytes:
         return pack({"weights": self.weights, "threshold": self.threshold})

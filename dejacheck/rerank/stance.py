@@ -16,6 +16,7 @@ _BARE_NO = regex.compile(r"\W*(?:no|nope|não|non|nein|nie|нет|नहीं|�
 _NEARBY_SENTENCES = 2
 _CLAUSE_SHARE = 1 / 3
 _CLAUSE_WORDS = 3
+_SHORT_WORDS = 8
 
 
 def read_stance(
@@ -40,12 +41,9 @@ def read_stance(
         return "denies", "the post negates the claim"
     if worded_as_claim and in_claim and _drops_the_negation(pair):
         return "denies", "the claim is negative and the post is not"
-    # A claim that is itself a denial has the tone of one, and so has a post that only repeats it.
-    claim_denies = worded_as_claim and (in_claim or dismisses(claim_text))
-    adds_words = any(
-        token.id not in pair.post_ids_met and token.word.is_content for each in post for token in each.tokens
-    )
-    if detector and adds_words and not claim_denies and detector(pair.closest_passage):
+    # A claim that is itself a denial has the tone of one, and so has a post that spreads it.
+    claim_denies = worded_as_claim and bool(in_claim or dismisses(claim_text))
+    if detector and _adds_words(pair) and detector(pair.closest_passage, demanding=claim_denies):
         return "unclear", "the post reads like a debunk"
     asks = all(sentence.text.rstrip().endswith(("?", "؟")) for sentence in core)
     return "unclear" if asks else "asserts", None
@@ -54,6 +52,10 @@ def read_stance(
 def dismisses(text: str) -> bool:
     """For the words around a link, where there is no claim to align them with."""
     return bool(cues.DEBUNKING.search(fold(text)) or cues.DISMISSING.search(fold(text)))
+
+
+def _adds_words(pair: Pair) -> bool:
+    return not set(pair.post.words["stem"].tolist()) <= pair.post_ids_met
 
 
 def _calls_it_false(post: Sequence[Sentence], core: Sequence[int], met: set[int], claim: str) -> bool:
@@ -81,7 +83,20 @@ def _calls_it_false(post: Sequence[Sentence], core: Sequence[int], met: set[int]
 
 def _refers_back(tokens: Sequence[Token]) -> int:
     """How many more words a remark may have and still be about the claim: "This viral message is fake"."""
-    pointing = {"this", "that", "it", "total", "totally", "completely", "complete", "pure", "absolutely"}
+    pointing = {
+        "this",
+        "that",
+        "it",
+        "total",
+        "totally",
+        "completely",
+        "complete",
+        "pure",
+        "absolutely",
+        "turns",
+        "result",
+        "results",
+    }
     return 3 if any(token.word.english in pointing for token in tokens[:3]) else 1
 
 
@@ -94,6 +109,7 @@ def _negators(sentence: Sentence) -> Iterator[int]:
     lowered = text.lower().replace("’", "'")
     joined = [match.start() for match in cues.JOINED_NEGATOR.finditer(lowered)]
     exempt = [match.span() for match in cues.NOT_NEGATION.finditer(lowered)]
+    exempt += [match.span() for match in cues.CONDITION.finditer(lowered)]
     last = -9
     for at, (token, word) in enumerate(zip(sentence.tokens, words, strict=True)):
         if (word == "no" and portuguese > 0) or any(start <= token.start < end for start, end in exempt):
@@ -126,7 +142,9 @@ def _negations_among(sentence: Sentence, met: set[int]) -> int:
             or (any(before[:1]) and len(after) <= 1)
             # Spanish or Arabic may open with the verb, and a translation seldom has the same one.
             or (not before and len(after) > 2 and all(after[1:3]) and not clause[0].word.is_english)
-            or (verb_last and any(before[:2]))
+            # The clause is little else than the claim.
+            or (sum(before + after) == shared and len(before + after) <= 1.7 * shared)
+            or (verb_last and any(before[: 4 if sum(before) == shared else 2]))
         )
         # A clause that shares a word or two with a long claim is an aside.
         count += bool(bears) and sum(before + after) >= min(shared * _CLAUSE_SHARE, _CLAUSE_WORDS)
@@ -136,4 +154,8 @@ def _negations_among(sentence: Sentence, met: set[int]) -> int:
 def _drops_the_negation(pair: Pair) -> bool:
     if any(_negations_among(sentence, pair.post_ids_met) for sentence in pair.post_sentences):
         return False
+    if max(pair.in_claim.sum(), len(pair.post.words)) <= _SHORT_WORDS and not any(
+        list(_negators(each)) for each in pair.post_sentences
+    ):
+        return True
     return any(_negations_among(sentence, pair.claim_ids_met) for sentence in pair.claim_sentences)

@@ -48,6 +48,10 @@ NOT_NEGATION = regex.compile(
     r"not only|not just|no s[oó]lo|n[aã]o (?:s[oó]|apenas)|pas seulement"
     r"|nicht nur|не только|न (?:केवल|सिर्फ)|no\. ?\d"
 )
+# "It will cost money if you do not forward this" negates a condition, not the claim.
+CONDITION = regex.compile(
+    r"(?:\b(?:if|si|caso|wenn|falls|если|jeśli|jika|अगर|यदि|إذا|اذا)\b|\bse (?=n[aã]o|você))[^,.;]{0,25}"
+)
 # In Portuguese "no" means "in the".
 PORTUGUESE = word_set(
     "não nao em do da dos das um uma é com ao foi são os na pelo pela já você estão vai seu sua e o"
@@ -75,6 +79,8 @@ DEBUNKING = _pattern(
     old_wives
     (?:n't|not)_(?:think|the_case)\b contrary_to_(?:what|popular) stop_(?:buying|repeating)
     only_an?_(?:idiot|fool|moron) (?:idiots|fools|people)_(?:who|that)_(?:believe|think)
+    still_(?:believ|fall) gente_(?:que_)?(?:se_)?(?:cre|acredit) croi\w+_encore
+    glaub\w+_(?:immer_)?noch pas_avoir_par (?:n't|not)_be_fooled no_te_dejes_engañar
     stop_(?:sharing|spreading|forwarding|believing|saying) false_(?:claim|rumou?r) misconception
     unfounded
     bulos?\b desm[ie]+nt mitos?\b leyenda_urbana no_es_(?:cierto|verdad|real)
@@ -98,6 +104,7 @@ DEBUNKING = _pattern(
     r"""
     अफवाह फर्जी झाँसे झांसे भ्रामक मिथक खंडन फैक्ट_चेक बेबुनियाद निराधार मनगढ (?:सच|सही)_नहीं
     सच्चाई_नहीं (?:यकीन|भरोसा|विश्वास)_(?:न|मत)_
+    ناس_مصدق
     شائع[ةا] إشاع خراف مفبرك لا_تصدق(?:وا|ي)?\b غير_صحيح لا_صحة عاري?[ةا]?_[عم]ن_الصحة ليس_صحيح
     لا_أساس أكذوبة أسطورة تفنيد
     谣言 謠言 辟谣 闢謠 假消息 假新[闻聞] 不[实實] デマ ข่าวปลอม ข่าวลือ ไม่จริง ไม่เป็นความจริง
@@ -119,10 +126,12 @@ DISMISSING = _pattern(
     falsch gelogen lüge\b quatsch unsinn blödsinn schwachsinn gerücht erfunden fälschung humbug
     legende
     invented fiction\b tinfoil disparate camelo balivernes caô\b abzocke bujda бред
+    bobard equívoco unfug
+    nem_de_longe ni_de_lejos far_from_it
     fałsz kłamstw bzdur bohong palsu ложь враньё чушь
     """,
     r"""
-    जाली كلام_فارغ 사실무근 瞎编
+    जाली भ्रम\b वहम مختلق كلام_فاضي كلام_فارغ 사실무근 瞎编
     झूठ गलत\b फेक बकवास नकली كذب كاذب زائف مزيف هراء مضلل خاطئ 假的 거짓 가짜 ปลอม
     """,
 )

@@ -1,4 +1,4 @@
-"""Fits the detector of debunks: model-written denials against model-written and real posts that spread a claim."""
+"""Fits the detector of debunks: model-written denials against posts that spread a claim."""
 
 import random
 from collections.abc import Sequence
