@@ -99,9 +99,12 @@ class Judge:
         why = evidence.why.model_copy(update={"cautions": ()})
         return replace(evidence, score=max(text_score, SAME_LINK_SCORE, self._scorer.ranker.same), why=why)
 
+    def is_same(self, evidence: Evidence) -> bool:
+        return evidence.score >= self._scorer.ranker.same and not evidence.why.cautions
+
     def conclude(self, evidence: Evidence) -> Judgement:
         match: Match = "related" if evidence.score >= RELATED or evidence.listed else "weak"
-        if evidence.score >= self._scorer.ranker.same and not evidence.why.cautions:
+        if self.is_same(evidence):
             match = "same"
         return Judgement(
             score=round(evidence.score, 6), match=match, stance=evidence.stance, why=evidence.why

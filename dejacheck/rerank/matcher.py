@@ -145,8 +145,8 @@ class _Search:
         evidence = self._judge.by_text(check, direct) if direct else Evidence(0.0)
         if check.id in self._by_post:
             indirect = self._judge.through_post(check, self._lead(check.id), *self._by_post[check.id])
-            # A person's confirmation outweighs our doubts about the wording, unless it is as doubtful.
-            if indirect.score > evidence.score or (evidence.why.cautions and not indirect.why.cautions):
+            # A person's confirmation outweighs our doubts about the wording.
+            if indirect.score > evidence.score or (evidence.why.cautions and self._judge.is_same(indirect)):
                 shown = {"words": evidence.why.words, "meaning": evidence.why.meaning}
                 evidence = replace(indirect, why=indirect.why.model_copy(update=shown))
         if check.id in self._by_link:

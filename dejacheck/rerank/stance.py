@@ -17,6 +17,7 @@ _NEARBY_SENTENCES = 2
 _CLAUSE_SHARE = 1 / 3
 _CLAUSE_WORDS = 3
 _SHORT_WORDS = 8
+_QUESTION_WORDS = 3
 
 
 def read_stance(
@@ -43,9 +44,9 @@ def read_stance(
         return "denies", "the claim is negative and the post is not"
     # A claim that is itself a denial has the tone of one, and so has a post that spreads it.
     claim_denies = worded_as_claim and bool(in_claim or dismisses(claim_text))
-    if detector and _adds_words(pair) and detector(pair.closest_passage, demanding=claim_denies):
+    if detector and _comments(pair) and detector(pair.closest_passage, demanding=claim_denies):
         return "unclear", "the post reads like a debunk"
-    asks = all(sentence.text.rstrip().endswith(("?", "؟")) for sentence in core)
+    asks = all(map(_is_question, core))
     return "unclear" if asks else "asserts", None
 
 
@@ -54,8 +55,14 @@ def dismisses(text: str) -> bool:
     return bool(cues.DEBUNKING.search(fold(text)) or cues.DISMISSING.search(fold(text)))
 
 
-def _adds_words(pair: Pair) -> bool:
-    return not set(pair.post.words["stem"].tolist()) <= pair.post_ids_met
+def _comments(pair: Pair) -> bool:
+    """Whether the post does more than repeat the claim, or ask if it is true."""
+    added = set(pair.post.words["stem"].tolist()) - pair.post_ids_met
+    return len(added) > (_QUESTION_WORDS if _is_question(pair.post_sentences[-1]) else 0)
+
+
+def _is_question(sentence: Sentence) -> bool:
+    return sentence.text.rstrip().endswith(("?", "؟"))
 
 
 def _calls_it_false(post: Sequence[Sentence], core: Sequence[int], met: set[int], claim: str) -> bool:
@@ -73,9 +80,7 @@ def _calls_it_false(post: Sequence[Sentence], core: Sequence[int], met: set[int]
                 not word.is_english and word.english in cues.ENGLISH_DISMISSING for _, _, word, _ in tokens
             )
             found = max(found, len(cues.DISMISSING.findall(folded)), glossed)
-        answers_no = (
-            at - 1 in core and post[at - 1].text.rstrip().endswith(("?", "؟")) and _BARE_NO.match(folded)
-        )
+        answers_no = at - 1 in core and _is_question(post[at - 1]) and _BARE_NO.match(folded)
         if found > allowed or answers_no:
             return True
     return False
