@@ -1,9 +1,8 @@
 """Array types and the vector arithmetic that several folders share."""
 
 import io
+import threading
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
-from functools import cache
 from typing import Any
 
 import numkong
@@ -16,14 +15,31 @@ Floats = NDArray[np.float32]
 Bits = NDArray[np.uint8]
 
 
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+class _OneBlasThread:
+    """For small products between runs of the encoder: idle BLAS threads spin, and would take its cores.
+
+    The limit is the whole process's, so it is lifted only when the last of several threads leaves.
+    """
+
+    def __init__(self) -> None:
+        self._blas = ThreadpoolController().select(user_api="blas")
+        self._lock = threading.Lock()
+        self._inside = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limit = self._blas.limit(limits=1)
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limit.restore_original_limits()
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
-    """For small products between runs of the encoder: idle BLAS threads spin, and would take its cores."""
-    return _blas().limit(limits=1)
+one_blas_thread = _OneBlasThread()
 
 
 def unit(vectors: Array) -> Floats:

@@ -85,3 +85,13 @@ def ids(answer):
 
 def same(answer):
     return [hit.id for hit in answer.hits if hit.match == "same"]
+
+
+def alike(one, other):
+    """Whether two answers differ by no more than float32 rounding, which varies between threads."""
+    facts = [
+        [(hit.id, hit.match, hit.stance, hit.group, hit.why.words) for hit in each.hits]
+        for each in (one, other)
+    ]
+    gaps = (abs(mine.score - theirs.score) for mine, theirs in zip(one.hits, other.hits, strict=True))
+    return facts[0] == facts[1] and all(gap < 1e-5 for gap in gaps)

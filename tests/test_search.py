@@ -3,7 +3,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import ROOT, ids, made_up_checks, same
+from support import ROOT, alike, ids, made_up_checks, same
 
 from dejacheck import Index, InputError
 from dejacheck.engine import SAMPLE
@@ -163,9 +163,9 @@ def test_filters(small_index, filters, expected, post):
 def test_a_batch_and_threads_give_the_answers_of_single_searches(sample):
     posts = [post["text"] for post in STANCE_POSTS[:24]]
     alone = [sample.search(post, all=True) for post in posts]
-    assert list(sample.search_many(posts, all=True)) == alone
+    assert all(map(alike, list(sample.search_many(posts, all=True)), alone))
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(lambda post: sample.search(post, all=True), posts)) == alone
+        assert all(map(alike, pool.map(lambda post: sample.search(post, all=True), posts), alone))
     for answer in alone:
         scores = [hit.score for hit in answer.hits]
         assert scores == sorted(scores, reverse=True) and 0 <= scores[-1] <= scores[0] <= 1

@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from support import ACTORS, PLACES, THINGS, lines_of, made_up_checks, run
+from support import ACTORS, PLACES, THINGS, alike, lines_of, made_up_checks, run
 
 from dejacheck import Index, InputError
 from dejacheck.training.newsroom import train
@@ -27,13 +27,13 @@ def test_training_takes_effect_in_one_step_and_can_be_undone(index):
     assert report["after"]["map@5"]["value"] > report["before"]["map@5"]["value"]
     assert watcher.info().ranker == "trained"
     trained = watcher.search(probe, all=True)
-    assert trained != before
+    assert not alike(trained, before)
     index.reindex()
-    assert watcher.search(probe, all=True) == trained
+    assert alike(watcher.search(probe, all=True), trained)
 
     assert run("train", "--undo", "--index", index.location).returncode == 0
     assert watcher.info().ranker == "fitted"
-    assert watcher.search(probe, all=True) == before
+    assert alike(watcher.search(probe, all=True), before)
     assert "no training" in run("train", "--undo", "--index", index.location).stderr
 
 

@@ -148,7 +148,7 @@ class Indexer:
         passages = [passage for entry in entries for passage in known[entry.text_hash]]
         if not passages:
             return entries
-        with one_blas_thread():
+        with one_blas_thread:
             vectors = quantise(self._adapter(Stack(passages).vectors))
         completed, start = [], 0
         for entry in entries:

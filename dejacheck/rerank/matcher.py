@@ -53,7 +53,7 @@ class Matcher:
         self.judge = Judge(self.scorer, load_denial_detector(settings))
 
     def answer(self, post: Post, passages: Sequence[Passage], request: Request) -> Answer:
-        with self.generation.snapshot(), one_blas_thread():
+        with self.generation.snapshot(), one_blas_thread:
             hits = _Search(self, post, passages, request).hits()
             warnings = {
                 EMPTY_INDEX: not self.generation.checks.count(),
