@@ -66,10 +66,9 @@ class Judge:
         cautions = ("the post differs from the confirmed one",) * bool(evidence.why.cautions)
         evidence = replace(evidence, why=Why(via_confirmed_post=True, cautions=cautions))
         # Forwarded messages share greetings and appeals, so one part of a long one is not enough.
-        shared = set(stored.words["stem"].tolist()) & set(scored.post.words["stem"].tolist())
-        if len(stored.words) > _LONG_POST_WORDS and len(shared) < _WHOLE_POST_SHARE * len(
-            set(stored.words["stem"].tolist())
-        ):
+        stored_stems = set(stored.words["stem"].tolist())
+        shared = stored_stems & set(scored.post.words["stem"].tolist())
+        if len(stored.words) > _LONG_POST_WORDS and len(shared) < _WHOLE_POST_SHARE * len(stored_stems):
             evidence = evidence.cautioned("the post shares only a part of the confirmed one", self._doubtful)
         if lead:
             stance, reason = read_stance(self._scorer.pair(scored.post, lead), bool(check.claim))

@@ -88,21 +88,7 @@ def _calls_it_false(post: Sequence[Sentence], core: Sequence[int], met: set[int]
 
 def _refers_back(tokens: Sequence[Token]) -> int:
     """How many more words a remark may have and still be about the claim: "This viral message is fake"."""
-    pointing = {
-        "this",
-        "that",
-        "it",
-        "total",
-        "totally",
-        "completely",
-        "complete",
-        "pure",
-        "absolutely",
-        "turns",
-        "result",
-        "results",
-    }
-    return 3 if any(token.word.english in pointing for token in tokens[:3]) else 1
+    return 3 if any(token.word.english in cues.POINTING for token in tokens[:3]) else 1
 
 
 def _negators(sentence: Sentence) -> Iterator[int]:

@@ -136,3 +136,5 @@ DISMISSING = _pattern(
     """,
 )
 ENGLISH_DISMISSING = word_set("false fake hoax myth rumor rumors rumour rumours untrue nonsense")
+# A remark that opens with one of these is about what was just said.
+POINTING = word_set("this that it total totally completely complete pure absolutely turns result results")
