@@ -10,7 +10,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from dejacheck.engine import demo_index
+from dejacheck.engine.demo import demo_index
 
 
 def main(split="test", model=None):

@@ -6,7 +6,7 @@ from dejacheck.errors import BusyError, DejacheckError, InputError, ModelError, 
 from dejacheck.records import Answer, FactCheck, Hit, Post, StoredPost
 
 if TYPE_CHECKING:
-    from dejacheck.engine import Index
+    from dejacheck.engine.index import Index
 
 __all__ = [
     "Answer",
@@ -26,7 +26,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # On demand, so that `dejacheck --help` loads no model library.
     if name == "Index":
-        from dejacheck.engine import Index
+        from dejacheck.engine.index import Index
 
         return Index
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

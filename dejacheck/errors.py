@@ -19,3 +19,15 @@ class StoreError(DejacheckError):
 
 class BusyError(StoreError):
     """Another process is writing to the index."""
+
+
+class FetchError(InputError):
+    """An address gave no usable answer."""
+
+    def __init__(self, reason: str, status: int | None = None, retry_after: float | None = None) -> None:
+        super().__init__(reason)
+        self.status, self.retry_after = status, retry_after
+
+
+class ForbiddenError(FetchError):
+    """An address leads where its source may not send us."""

@@ -1,9 +1,12 @@
 """The types that every folder speaks."""
 
+import base64
 import datetime
 import hashlib
 import json
+import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from dateutil import parser as dates
@@ -18,20 +21,30 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from pydantic.json_schema import SkipJsonSchema
 
+from dejacheck.boxes import Box, Line
 from dejacheck.errors import InputError
 
 MAX_POST_CHARS = 100_000
 MAX_FIELD_CHARS = 20_000
 MAX_BODY_CHARS = 500_000
 MAX_LINKS = 5_000
+MAX_PICTURES = 50
+MAX_PICTURE_BYTES = 25_000_000
+
+INLINE = "data:"
+"""How a picture starts that is given as its bytes."""
+KEPT = "kept:"
+"""How the index names such a picture once it has its own copy."""
 
 Match = Literal["same", "related", "weak"]
 Stance = Literal["asserts", "denies", "unclear"]
+Verdict = Literal["true", "false", "misleading", "unknown"]
 Status = Literal["checked", "related", "not_found", "unreadable"]
 
 
-def _to_date(value: object) -> object:
+def to_date(value: object) -> object:
     """Any spelling that can mean only one day."""
     if isinstance(value, datetime.datetime):
         return value.date()
@@ -57,6 +70,18 @@ def _to_date(value: object) -> object:
     return one
 
 
+def to_moment(value: object) -> object:
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = datetime.datetime.fromisoformat(value.strip())
+    if not isinstance(value, datetime.datetime):
+        day = to_date(value)
+        value = datetime.datetime.combine(day, datetime.time()) if isinstance(day, datetime.date) else day
+    if isinstance(value, datetime.datetime) and not value.tzinfo:
+        return value.replace(tzinfo=datetime.UTC)
+    return value
+
+
 def _or_none(value: object, validate: Callable[[object], object]) -> object:
     try:
         return validate(value)
@@ -65,7 +90,17 @@ def _or_none(value: object, validate: Callable[[object], object]) -> object:
 
 
 def _to_sequence(value: object) -> object:
-    return (value,) if isinstance(value, str) else value
+    return (value,) if isinstance(value, str | bytes | os.PathLike) else value
+
+
+def _to_picture(value: object) -> object:
+    if isinstance(value, bytes):
+        # One byte past the limit is enough for the refusal.
+        return f"{INLINE};base64,{base64.b64encode(value[: MAX_PICTURE_BYTES + 1]).decode()}"
+    text = _to_text(os.fspath(value) if isinstance(value, os.PathLike) else value)
+    if isinstance(text, str) and len(text) > MAX_FIELD_CHARS and not text.startswith(INLINE):
+        raise ValueError("a picture is a path, an http(s) address or a data URI")
+    return text.strip() if isinstance(text, str) else text
 
 
 def _to_text(value: object) -> object:
@@ -85,11 +120,33 @@ def publisher_key(name: str) -> str:
     return " ".join(name.casefold().split()).removeprefix("www.")
 
 
-Date = Annotated[datetime.date, BeforeValidator(_to_date)]
+Date = Annotated[datetime.date, BeforeValidator(to_date)]
+Moment = Annotated[datetime.datetime, BeforeValidator(to_moment)]
 Text = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=MAX_FIELD_CHARS), BeforeValidator(_to_text)
 ]
 Texts = Annotated[tuple[Text, ...], Field(max_length=MAX_LINKS), BeforeValidator(_to_sequence)]
+Pictures = Annotated[
+    tuple[Annotated[str, BeforeValidator(_to_picture)], ...],
+    Field(max_length=MAX_PICTURES),
+    BeforeValidator(_to_sequence),
+]
+
+
+class Copy(BaseModel, frozen=True, ser_json_bytes="base64"):
+    """What an index keeps of a picture, and an export carries."""
+
+    source: Text
+    digest: Text
+    lines: Annotated[tuple[Line, ...], Field(max_length=1000)] = ()
+    jpeg: Annotated[
+        bytes,
+        BeforeValidator(lambda given: base64.urlsafe_b64decode(given) if isinstance(given, str) else given),
+    ]
+
+
+_left_out_if_empty = Field(exclude_if=lambda value: not value)
+Copies = Annotated[SkipJsonSchema[tuple[Copy, ...]], _left_out_if_empty]
 
 
 class _Given(BaseModel, frozen=True):
@@ -117,12 +174,15 @@ class FactCheck(_Given, frozen=True):
     )
     url: Text | None = None
     date: Date | None = None
+    updated: Moment | None = None
+    """When the publisher last changed it."""
     lang: Text | None = None
     rating: Text | None = None
     publisher: Text | None = None
     claimant: Text | None = None
-    images: Texts = ()
+    images: Pictures = ()
     appearances: Texts = ()
+    copies: Copies = ()
 
     @model_validator(mode="after")
     def _has_content(self) -> Self:
@@ -139,7 +199,7 @@ class FactCheck(_Given, frozen=True):
 class Post(_Given, frozen=True):
     id: Text | None = None
     text: Annotated[str, StringConstraints(max_length=MAX_POST_CHARS), BeforeValidator(_to_text)] = ""
-    images: Texts = ()
+    images: Pictures = ()
     date: Annotated[Date | None, WrapValidator(_or_none)] = None
     """A search does not use it, so one that cannot be read does not stop the search."""
     lang: Text | None = None
@@ -152,7 +212,10 @@ class StoredPost(Post, frozen=True):
     date: Date | None = None
     factchecks: Texts = ()
     """Ids of the fact-checks confirmed to cover it."""
+    not_factchecks: Texts = ()
+    """Ids of those that a person found not to."""
     label: Text | None = None
+    copies: Copies = ()
 
     @model_validator(mode="after")
     def _has_content(self) -> Self:
@@ -170,6 +233,8 @@ class Filters(_Given, frozen=True):
     publishers: Texts = ()
     since: Date | None = None
     until: Date | None = None
+    blocked: Texts = ()
+    """Sites to leave out."""
 
     @field_validator("langs")
     @classmethod
@@ -193,13 +258,24 @@ class Filters(_Given, frozen=True):
         return self
 
     def __bool__(self) -> bool:
-        return bool(self.langs or self.publishers or self.since or self.until)
+        return bool(self.langs or self.publishers or self.since or self.until or self.blocked)
 
 
 class WordMatch(BaseModel, frozen=True):
     post: str
     claim: str
     by: Literal["spelling", "translation", "sound", "meaning"]
+
+
+class PictureMatch(BaseModel, frozen=True):
+    post_image: int
+    """Which of the post's pictures, from 0."""
+    post_region: Box
+    image: str | None
+    """Which of the fact-check's. None for that of a confirmed post, which is private."""
+    region: Box | None
+    mirrored: bool
+    keypoints: int
 
 
 class Why(BaseModel, frozen=True):
@@ -209,6 +285,11 @@ class Why(BaseModel, frozen=True):
     link: str | None = None
     passage: str | None = None
     """The part of the article that matched, if it was not the claim, title or summary."""
+    picture: PictureMatch | None = None
+    picture_text: str | None = None
+    """The text in the fact-check's picture that matched."""
+    joint: float | None = None
+    """The cosine of the two joint vectors."""
     via_confirmed_post: bool = False
     cautions: tuple[str, ...] = ()
     """What keeps the match from being `same`."""
@@ -222,6 +303,9 @@ class Judgement(BaseModel, frozen=True):
 
 
 class Hit(FactCheck, Judgement, frozen=True):
+    site: str | None = None
+    """The host of its link. A publisher's name is only what the source says."""
+    verdict: Verdict = "unknown"
     group: int | None = None
     """Hits of one answer that check the same claim share a number."""
 
@@ -235,6 +319,8 @@ class Answer(BaseModel, frozen=True):
     status: Status
     warnings: tuple[str, ...]
     hits: tuple[Hit, ...]
+    picture_texts: Annotated[tuple[str, ...], _left_out_if_empty] = ()
+    """The text read in each of the post's pictures."""
 
 
 class PostsAnswer(BaseModel, frozen=True):

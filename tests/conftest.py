@@ -1,10 +1,14 @@
+import os
+
 import pytest
 from hypothesis import settings
+from servers import Site
 from support import SMALL_MODEL
 
 from dejacheck import Index
-from dejacheck.engine import SAMPLE
+from dejacheck.engine.demo import SAMPLE
 
+os.environ["DEJACHECK_OCR_DOWNLOADS"] = "0"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
 
@@ -33,3 +37,15 @@ def sample(tmp_path_factory):
     with Index(tmp_path_factory.mktemp("sample")) as opened:
         opened.add(SAMPLE)
         yield opened
+
+
+@pytest.fixture
+def site():
+    with Site() as running:
+        yield running
+
+
+@pytest.fixture
+def other_site():
+    with Site() as running:
+        yield running

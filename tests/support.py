@@ -1,11 +1,17 @@
+import io
 import json
 import random
 import subprocess
 import sys
 from pathlib import Path
 
+from dejacheck.sources.formats import read_stream
+from dejacheck.sources.items import Incoming, Note
+from dejacheck.sources.reading import Reading, ReadOptions
+
 ROOT = Path(__file__).parent.parent
 SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+SMALL_VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 COMMAND = [sys.executable, "-m", "dejacheck"]
 
 PLACES = [
@@ -95,3 +101,11 @@ def alike(one, other):
     ]
     gaps = (abs(mine.score - theirs.score) for mine, theirs in zip(one.hits, other.hits, strict=True))
     return facts[0] == facts[1] and all(gap < 1e-5 for gap in gaps)
+
+
+def read_bytes(data, name, url=None, **options):
+    """The records and the problems of a file."""
+    items = read_stream(io.BytesIO(data), Reading(name, options=ReadOptions(**options), url=url))
+    return [
+        item.record if isinstance(item, Incoming) else item for item in items if not isinstance(item, Note)
+    ]

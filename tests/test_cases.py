@@ -6,7 +6,7 @@ import pytest
 from support import ids, made_up_checks, same
 
 from dejacheck import Index
-from dejacheck.engine import SAMPLE
+from dejacheck.engine.demo import SAMPLE
 
 STORY = "https://m.facebook.com/story.php?story_fbid=111&id=9"
 ARTICLE = "https://desk.example/2024/three-claims-checked"

@@ -52,7 +52,7 @@ def test_bad_records_are_reported_and_the_rest_kept(tmp_path):
 def test_export_feeds_index(sample):
     exported = run("export", "--index", sample.location).stdout
     assert run("index", "-", "--model", SMALL_MODEL, stdin=exported).returncode == 0
-    assert run("export").stdout == exported and len(lines_of(exported)) == 60
+    assert run("export").stdout == exported and len(lines_of(exported)) == 61
 
 
 def test_a_batch_answers_every_line_in_order(sample, tmp_path):

@@ -9,10 +9,10 @@ from sentence_transformers.sentence_transformer.modules import Dense, Pooling, S
 from support import SMALL_MODEL
 
 from dejacheck import Index, ModelError
-from dejacheck.engine import SAMPLE
+from dejacheck.engine.demo import SAMPLE
 from dejacheck.models.encoder import load_encoder
+from dejacheck.models.graphs import GRAPH, graph_folder
 from dejacheck.models.names import DEFAULT_MODEL
-from dejacheck.models.onnx_backend import GRAPH, graph_folder
 from dejacheck.models.torch_backend import load_on_device
 from dejacheck.records import FactCheck
 
@@ -31,7 +31,9 @@ def test_the_default_graph_is_fused_int8_and_agrees_with_float32():
 
     kinds = [
         node.op_type
-        for node in onnx.load(graph_folder(DEFAULT_MODEL) / GRAPH, load_external_data=False).graph.node
+        for node in onnx.load(
+            graph_folder(DEFAULT_MODEL, "text") / GRAPH, load_external_data=False
+        ).graph.node
     ]
     assert kinds.count("QAttention") == 12 and "MatMul" not in kinds
     found = cosines(

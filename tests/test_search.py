@@ -6,7 +6,7 @@ import pytest
 from support import ROOT, alike, ids, made_up_checks, same
 
 from dejacheck import Index, InputError
-from dejacheck.engine import SAMPLE
+from dejacheck.engine.demo import SAMPLE
 
 LEMON = "Drinking hot water with lemon cures cancer"
 MICROCHIP = "COVID-19 vaccines contain microchips that track people"
@@ -173,7 +173,7 @@ def test_a_batch_and_threads_give_the_answers_of_single_searches(sample):
 
 def test_skipped_pictures_and_an_empty_index_are_named(sample, tmp_path):
     answer = sample.search({"images": ["shot.png"]})
-    assert answer.status == "unreadable" and "Pictures" in answer.warnings[0]
+    assert answer.status == "unreadable" and "was skipped" in answer.warnings[0]
     assert "empty" in Index(tmp_path / "none").search(LEMON).warnings[0]
     assert not (tmp_path / "none").exists()
 

@@ -1,5 +1,6 @@
 """Which text of a fact-check or a post goes into which passage."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from dejacheck.records import FactCheck
@@ -21,6 +22,15 @@ class Layout(NamedTuple):
     headline_end: int
     keywords: str = ""
     """Searched as words, but no sentence, so not shown to the encoder."""
+    in_picture: bool = False
+
+    @property
+    def identity(self) -> str:
+        """What stored hashes are made from, so it must stay as it is."""
+        return (
+            "Layout(text={!r}, claim_end={}, headline_end={}, keywords={!r})".format(*self)
+            + "+" * self.in_picture
+        )
 
 
 def check_layout(check: FactCheck) -> list[Layout]:
@@ -42,6 +52,11 @@ def post_layout(text: str) -> list[Layout]:
     text = clean(text)
     size = _WHOLE_POST_WIDTH if width(text) <= _WHOLE_POST_WIDTH else _POST_WIDTH
     return [whole(passage) for passage in split_passages(text, size)]
+
+
+def picture_layout(texts: Iterable[str]) -> list[Layout]:
+    """The text in a picture is mostly a post, whether a fact-check or another post shows it."""
+    return [layout._replace(in_picture=True) for text in dict.fromkeys(texts) for layout in post_layout(text)]
 
 
 def whole(text: str) -> Layout:

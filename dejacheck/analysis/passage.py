@@ -35,6 +35,7 @@ WORD = np.dtype(
         ("rarity", "<f2"),
     ]
 )
+_FLAGS_AT = 4
 
 
 class Flag(IntFlag):
@@ -44,6 +45,7 @@ class Flag(IntFlag):
     NUMBER = 8
     ENGLISH = 16
     LATIN = 32
+    IN_PICTURE = 64
 
 
 class Passage(NamedTuple):
@@ -63,6 +65,10 @@ class Passage(NamedTuple):
     def wording(self) -> bytes:
         """The claim, or a post's whole passage, without case, marks or punctuation."""
         return self.roman.partition(b"\t")[0].strip()
+
+    @property
+    def in_picture(self) -> bool:
+        return bool(self.words[_FLAGS_AT] & Flag.IN_PICTURE.value)
 
 
 def quantise(vectors: Array) -> Array:
@@ -90,6 +96,7 @@ def make_passage(layout: Layout, encoded: Encoded) -> Passage:
         rows.setdefault(word.stem, [start, end, 0, *columns])
     words = np.array([tuple(row) for row in rows.values()], WORD)
     words["flags"] = list(flags.values())
+    words["flags"] |= Flag.IN_PICTURE.value * layout.in_picture
 
     def joined(parts: list[tuple[int, str]], gap: str) -> bytes:
         claim = gap.join(part for start, part in parts if start < layout.claim_end)

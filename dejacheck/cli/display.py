@@ -1,13 +1,17 @@
 """An answer as a person reads it in a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
 
-from dejacheck.cli.console import printable, say
+from dejacheck.cli.console import counted, printable, say
 from dejacheck.records import Answer, Hit, PostHit, PostsAnswer, Why, WordMatch
+
+if TYPE_CHECKING:
+    from dejacheck.tips.clusters import Cluster
 
 _STATUS = {
     "checked": ("Already checked.", "bold green"),
@@ -18,6 +22,12 @@ _STATUS = {
 _POSTS_STATUS = _STATUS | {
     "checked": ("It covers stored posts.", "bold green"),
     "not_found": ("No stored post found.", "bold"),
+}
+_CLUSTER_STATUS = {
+    "checked": ("checked", "green"),
+    "related": ("NOT CHECKED, but see below", "bold yellow"),
+    "not_found": ("NOT CHECKED", "bold red"),
+    "unreadable": ("unreadable", "dim"),
 }
 _MATCH_STYLES = {"same": "green", "related": "yellow", "weak": "dim"}
 _LONGEST_LINE = 300
@@ -35,6 +45,8 @@ def show_answer(answer: Answer | PostsAnswer, heading: str | None) -> None:
     for warning in answer.warnings:
         say(f"Warning: {warning}", "yellow")
     console.print(Text(*(_STATUS if isinstance(answer, Answer) else _POSTS_STATUS)[answer.status]))
+    for text in filter(None, answer.picture_texts if isinstance(answer, Answer) else ()):
+        console.print(f"Read in the picture: {_short(text)}", style="dim")
     hits: Sequence[Hit | PostHit] = answer.hits
     for number, hit in enumerate(hits, 1):
         console.print()
@@ -44,7 +56,7 @@ def show_answer(answer: Answer | PostsAnswer, heading: str | None) -> None:
             Text.assemble(
                 f"{number}. ",
                 (f"[{_short(label)}] " if label else "", "bold magenta"),
-                (_short(wording), "bold"),
+                (_short(wording) or "(a picture)", "bold"),
             )
         )
         for line in _details(hit):
@@ -53,8 +65,26 @@ def show_answer(answer: Answer | PostsAnswer, heading: str | None) -> None:
         console.print()
 
 
+def show_clusters(clusters: Mapping[int, "Cluster"]) -> None:
+    for number, cluster in clusters.items():
+        label, style = _CLUSTER_STATUS[cluster.status]
+        size = counted(cluster.size, "tip")
+        stdout().print(
+            Text.assemble(
+                f"{number}. {size} · ", (label, style), " · ", _short(cluster.text, 160) or "(a picture)"
+            )
+        )
+        if hit := cluster.hit:
+            rating = f"[{hit.rating}] " if hit.rating else ""
+            stdout().print(
+                Text(
+                    f"   {hit.match}: {_short(rating + hit.headline, 160)} {printable(hit.url or '')}", "dim"
+                )
+            )
+
+
 def _details(hit: Hit | PostHit) -> Iterator[Text]:
-    source = [hit.publisher] if isinstance(hit, Hit) else []
+    source = dict.fromkeys([hit.publisher, hit.site]) if isinstance(hit, Hit) else {}
     yield Text(
         " · ".join(_short(str(part)) for part in (*source, hit.date, hit.lang, f"id {hit.id}") if part)
     )
@@ -65,6 +95,8 @@ def _details(hit: Hit | PostHit) -> Iterator[Text]:
     yield Text.assemble(verdict, group, *(f" · {reason}" for reason in _reasons(hit.why)))
     if hit.why.passage:
         yield Text(f"in the article: {_short(hit.why.passage)}", "dim")
+    if hit.why.picture_text:
+        yield Text(f"in its picture: {_short(hit.why.picture_text)}", "dim")
     for caution in hit.why.cautions:
         yield Text(f"caution: {printable(caution)}", "yellow")
 
@@ -72,6 +104,8 @@ def _details(hit: Hit | PostHit) -> Iterator[Text]:
 def _reasons(why: Why) -> Iterator[str]:
     if why.link:
         yield f"link {printable(why.link)}"
+    if why.picture:
+        yield "same picture" + ", mirrored" * why.picture.mirrored
     if why.via_confirmed_post:
         yield "like a post confirmed earlier"
     if why.meaning is not None:

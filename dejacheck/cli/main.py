@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from dejacheck.cli import measuring, records, searching
+from dejacheck.cli import loading, measuring, records, searching
 from dejacheck.cli.console import MessageHandler, say
 from dejacheck.errors import DejacheckError
 
@@ -29,7 +29,10 @@ def _root(
 
 
 app.command("search")(searching.search)
-app.command("index")(records.index)
+app.command("cluster")(searching.cluster)
+app.command("index")(loading.index)
+app.command("pull")(loading.pull)
+app.command("publishers")(loading.publishers)
 app.command("export")(records.export)
 app.command("remove")(records.remove)
 app.command("confirm")(records.confirm)

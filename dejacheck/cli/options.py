@@ -1,13 +1,14 @@
 """Options that several commands share."""
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from dejacheck.errors import InputError
 
 if TYPE_CHECKING:
-    from dejacheck.engine import Index
+    from dejacheck.engine.index import Index
 
 Location = Annotated[
     str | None,
@@ -18,23 +19,61 @@ Model = Annotated[
     str | None,
     typer.Option("--model", metavar="NAME", help="A sentence-transformers model: a hub name or a folder."),
 ]
+PictureModel = Annotated[
+    str | None,
+    typer.Option("--picture-model", metavar="NAME", help="A transformers vision model, or open_clip:NAME."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one line for each result.")]
 Wait = Annotated[
     float,
     typer.Option("--wait", metavar="SECONDS", min=0, help="How long to wait for another writer to finish."),
 ]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="FIELD=NAME", help="Read this field from this column. Repeatable."),
+]
+Dates = Annotated[
+    Literal["dmy", "mdy"] | None,
+    typer.Option("--dates", help="Whether 03/04/2021 has the day or the month first."),
+]
+Encoding = Annotated[
+    str | None, typer.Option("--encoding", metavar="NAME", help="Such as cp1252. Default: detected.")
+]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output", "-o", metavar="FILE", help="Write your table with the results: .csv, .tsv or .xlsx."
+    ),
+]
+
+
+def read_options(columns: list[str] | None, dates: str | None, encoding: str | None) -> dict[str, Any]:
+    pairs = [each.partition("=") for each in columns or ()]
+    if not all(field and name for field, _, name in pairs):
+        raise InputError('--column takes a field and a column\'s name, as in --column claim="What was said".')
+    return {
+        "columns": {field.strip().lower(): name for field, _, name in pairs},
+        "dates": dates,
+        "encoding": encoding,
+    }
 
 
 def open_index(
-    location: str | None, demo: bool = False, model: str | None = None, wait: float = 10
+    location: str | None,
+    demo: bool = False,
+    model: str | None = None,
+    wait: float = 10,
+    picture_model: str | None = None,
+    demo_pictures: bool = False,
 ) -> "Index":
-    from dejacheck.engine import Index, demo_index
+    from dejacheck.engine.demo import demo_index
+    from dejacheck.engine.index import Index
 
     if location == "":
         raise InputError("--index is empty. Name a folder, or leave the option out.")
     if demo and location:
         raise InputError("Give --demo or --index, not both.")
-    return demo_index(model) if demo else Index(location, model, wait)
+    return demo_index(model, demo_pictures) if demo else Index(location, model, wait, picture_model)
 
 
 def refuse_demo(demo: bool) -> None:

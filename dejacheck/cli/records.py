@@ -1,17 +1,13 @@
-"""Commands that put records in, take them out, or describe the index."""
+"""Commands that take records out, change them, or describe the index."""
 
 import dataclasses
-import itertools
 import json
-import sys
 from typing import Annotated
 
 import typer
 
 from dejacheck.cli.console import counted, printable, say, showing_progress
-from dejacheck.cli.options import Demo, Json, Location, Model, Wait, open_index, refuse_demo
-from dejacheck.records import FactCheck, StoredPost
-from dejacheck.sources.jsonl import read_stream
+from dejacheck.cli.options import Demo, Json, Location, Model, PictureModel, Wait, open_index, refuse_demo
 
 _RANKERS = {
     "fitted": "fitted for this model",
@@ -20,42 +16,13 @@ _RANKERS = {
 }
 
 
-def index(
-    sources: Annotated[
-        list[str], typer.Argument(metavar="SOURCE...", help="JSON Lines files, folders, or - for stdin.")
-    ],
-    posts: Annotated[bool, typer.Option("--posts", help="The files hold posts, not fact-checks.")] = False,
-    location: Location = None,
-    demo: Demo = False,
-    model: Model = None,
-    wait: Wait = 10,
-) -> None:
-    """Add or update fact-checks. Exits with 1 if any record was rejected."""
-    refuse_demo(demo)
-    files = [source for source in sources if source != "-"]
-    piped = read_stream(sys.stdin.buffer, "stdin", StoredPost if posts else FactCheck)
-    with open_index(location, model=model, wait=wait) as target, showing_progress() as progress:
-        add = target.add_posts if posts else target.add
-        report = add(itertools.chain(files, piped) if "-" in sources else files, progress=progress)
-        held = target.info()
-    for warning in report.warnings:
-        say(f"Warning: {warning}", "yellow")
-    for problem in report.problems:
-        say(str(problem), "red")
-    rejected = f", {len(report.problems):,} rejected" if report.problems else ""
-    size = counted(held.posts, "post") if posts else counted(held.factchecks, "fact-check")
-    say(f"{report.added:,} added, {report.updated:,} updated, {report.unchanged:,} unchanged{rejected}. "
-        f"The index at {held.location} holds {size}.")  # fmt: skip
-    raise typer.Exit(1 if report.problems else 0)
-
-
 def export(
     posts: Annotated[bool, typer.Option("--posts", help="Export the stored posts instead.")] = False,
     location: Location = None,
     demo: Demo = False,
 ) -> None:
     """Print every fact-check as JSON Lines that `index` reads back."""
-    with open_index(location, demo) as source:
+    with open_index(location, demo, demo_pictures=True) as source:
         for record in source.export_posts() if posts else source.export():
             print(record.model_dump_json(exclude_defaults=True))
 
@@ -107,20 +74,30 @@ def info(location: Location = None, demo: Demo = False, as_json: Json = False) -
         + ("" if held.complete else " (a load is running or was cut short)"),
         "Languages": ", ".join(f"{code or '?'} {count:,}" for code, count in held.languages.items()),
         "Posts": f"{held.posts:,}",
+        "Pictures": f"{held.pictures:,}",
         "Model": held.model,
+        "Picture model": held.picture_model,
         "Ranker": _RANKERS.get(held.ranker or ""),
         "Updated": held.updated,
         "Size": f"{held.bytes / 1e6:,.1f} MB",
     }
     for name, value in rows.items():
         if value:
-            print(f"{name:12} {printable(value)}")
+            print(f"{name:14} {printable(value)}")
 
 
-def reindex(location: Location = None, demo: Demo = False, model: Model = None, wait: Wait = 10) -> None:
+def reindex(
+    location: Location = None,
+    demo: Demo = False,
+    model: Model = None,
+    picture_model: PictureModel = None,
+    wait: Wait = 10,
+) -> None:
     """Rebuild the index from its stored records, with another model if you name one."""
     refuse_demo(demo)
     with open_index(location, wait=wait) as target, showing_progress() as progress:
-        target.reindex(model, progress=progress)
+        warnings = target.reindex(model, picture_model=picture_model, progress=progress)
         held = target.info()
+    for warning in warnings:
+        say(f"Warning: {warning}", "yellow")
     say(f"Rebuilt {counted(held.factchecks + held.posts, 'record')} with {held.model}.")

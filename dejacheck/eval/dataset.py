@@ -3,15 +3,21 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from dejacheck.errors import InputError
-from dejacheck.records import FactCheck, Given, Post, Text
-from dejacheck.sources.jsonl import Problem, read_file
+from dejacheck.records import FactCheck, Post, Text
+from dejacheck.sources.files import read_file
+from dejacheck.sources.items import Incoming, Problem
+from dejacheck.sources.reading import Reading
 
 
 class Query(Post, frozen=True):
     id: Text
     split: Text = "test"
+
+
+Record = TypeVar("Record", FactCheck, Query)
 
 
 @dataclass(frozen=True)
@@ -47,12 +53,13 @@ def load_dataset(folder: Path) -> Dataset:
     return Dataset(folder.resolve().name, corpus, _read(folder / "queries.jsonl", Query), answers)
 
 
-def _read(path: Path, kind: type[Given]) -> list[Given]:
+def _read(path: Path, kind: type[Record]) -> list[Record]:
     records = []
-    for record in read_file(path, kind):
-        if isinstance(record, Problem):
-            raise InputError(str(record))
-        records.append(record)
+    for item in read_file(path, Reading("", kind)):
+        if isinstance(item, Problem):
+            raise InputError(str(item))
+        if isinstance(item, Incoming) and isinstance(item.record, kind):
+            records.append(item.record)
     return records
 
 

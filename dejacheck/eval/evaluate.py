@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from dejacheck.engine import Index
+from dejacheck.engine.index import Index
 from dejacheck.errors import InputError
 from dejacheck.eval.dataset import Dataset, Query
 from dejacheck.eval.metrics import Bin, Figure, reliability
@@ -16,6 +16,7 @@ from dejacheck.progress import Progress, in_batches, silent
 from dejacheck.records import digest, language_code
 from dejacheck.rerank.ranker import ABSENT_WEIGHT
 from dejacheck.rerank.shipped import shipped_version
+from dejacheck.sources.access import OWN
 
 PRODUCT = "dejacheck"
 ACROSS_LANGUAGES = "across languages"
@@ -133,10 +134,12 @@ def evaluate(
         rivals = Baselines(matcher.generation.checks)
     outcomes = defaultdict(list)
     for batch in in_batches(queries, 64, "Searching", len(queries), progress):
-        for query, passages in zip(batch, index.analyse_posts(batch, matcher.generation), strict=True):
+        for query, analysis in zip(batch, matcher.analyst.analyse_posts(batch, OWN), strict=True):
             answers = dataset.answers[query.id]
-            outcomes[PRODUCT].append(run_post(matcher, query, passages, answers))
-            for system, outcome in rivals.run_post(query.text, passages, answers).items() if rivals else ():
+            outcomes[PRODUCT].append(run_post(matcher, query, analysis, answers))
+            for system, outcome in (
+                rivals.run_post(query.text, analysis.typed, answers).items() if rivals else ()
+            ):
                 outcomes[system].append(outcome)
     return Evaluation(
         dataset, split, queries, outcomes, matcher.scorer.ranker.same, matcher.generation.checks.count()

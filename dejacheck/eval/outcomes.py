@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from dejacheck.analysis.passage import Passage
+from dejacheck.analysis.analyser import Analysis
 from dejacheck.eval.metrics import Figure, mean_of, ranking_measures, right_at_false_alarms
 from dejacheck.records import Hit, Post
-from dejacheck.rerank.matcher import Matcher, Request
+from dejacheck.rerank.inquiry import Request
+from dejacheck.rerank.matcher import Matcher
 
 DEPTH = 10
 
@@ -30,13 +31,13 @@ class Outcome(NamedTuple):
 def run_post(
     matcher: Matcher,
     post: Post,
-    passages: Sequence[Passage],
+    analysis: Analysis,
     answers: frozenset[str],
     through_posts: bool = True,
 ) -> Outcome:
     request = Request(DEPTH, weak_too=True, through_posts=through_posts)
-    present = matcher.answer(post, passages, request).hits
-    absent = matcher.answer(post, passages, replace(request, without=answers)).hits
+    present = matcher.answer(post, analysis, request).hits
+    absent = matcher.answer(post, analysis, replace(request, without=answers)).hits
     wrong = _answer(absent)
     return Outcome(
         answers=answers,

@@ -1,27 +1,33 @@
-"""Embeds and stores records, one durable batch at a time."""
+"""Adds records to a generation, one durable batch at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import TypeVar
 
-from dejacheck.analysis.analyser import analyse
-from dejacheck.analysis.passage import Passage, Stack, quantise
-from dejacheck.arrays import one_blas_thread
-from dejacheck.indexer.drafts import CHECKS, POSTS, Draft, Kind, draft, post_id
-from dejacheck.models.adapter import Adapter
-from dejacheck.models.encoder import TextEncoder
-from dejacheck.progress import Progress, in_batches
-from dejacheck.records import FactCheck, StoredPost
-from dejacheck.sources.jsonl import Problem
-from dejacheck.store.protocol import Entry, Generation
+from dejacheck.indexer.analyst import Album, Analyst
+from dejacheck.indexer.drafts import CHECKS, Draft, Kind, Record, draft
+from dejacheck.indexer.ledger import Ledger
+from dejacheck.indexer.publishers import Publishers
+from dejacheck.indexer.writer import is_unchanged, write
+from dejacheck.progress import Progress, in_batches, silent
+from dejacheck.records import INLINE, KEPT, FactCheck, StoredPost, digest
+from dejacheck.sources.items import Incoming, Item, Note, Problem
+from dejacheck.store.protocol import Entry
+from dejacheck.text.links import site_name
 
 LOADING = "loading"
 """A note that is set while a load runs, and stays if it is cut short."""
 UPDATED = "updated"
 
-_BATCH_RECORDS = 512
-_BATCH_PASSAGES = 1024
+_BATCH_WORK = 1024
+"""In passages. A crash costs one batch, so seconds of work."""
+_PASSAGE_LETTERS = 300
+_PICTURE_WORK = 16
 _LONGEST_LANGUAGE_CODE = 3
+_UNREADABLE = f"{KEPT}unreadable"
+
+Each = TypeVar("Each")
 
 
 @dataclass
@@ -30,153 +36,196 @@ class AddReport:
     updated: int = 0
     unchanged: int = 0
     embedded: int = 0
+    left_out: int = 0
+    """Removed earlier, or from a blocked site."""
+    ids: list[str] = field(default_factory=list)
+    """Of the records that the index now holds, in the order given."""
     problems: list[Problem] = field(default_factory=list)
     """The records that were rejected."""
     warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """How each file was read."""
+
+    def include(self, other: "AddReport") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
 
 
 class Indexer:
-    def __init__(self, target: Generation, encoder: Callable[[], TextEncoder]) -> None:
-        """`encoder` is called only if there is something to embed."""
-        self._target = target
-        self._encoder = encoder
-        self._adapter = Adapter.from_bytes(target.settings.weights.adapter)
+    def __init__(self, analyst: Analyst, kind: Kind) -> None:
+        self._analyst, self._kind, self._target = analyst, kind, analyst.generation
+        self._collection = kind.collection(self._target)
+        self._report = AddReport()
+        self._seen_ids: dict[str, int] = {}
+        self._seen_languages: set[str] = set()
 
     def add(
         self,
-        kind: Kind,
-        records: Iterable[FactCheck | StoredPost | Problem],
-        total: int | None,
-        progress: Progress,
+        items: Iterable[Item],
+        total: int | None = None,
+        progress: Progress = silent,
+        is_whole: bool = True,
     ) -> AddReport:
-        report = AddReport()
-        loading = False
-        seen_ids: dict[str, int] = {}
-        seen_languages: set[str] = set()
+        """If the items are not a whole load, the caller keeps the LOADING note."""
+        report, loading, done, task = self._report, False, 0, f"Indexing {self._kind.name}"
+        publishers = Publishers.of(self._target)
         with self._target.writing():
-            for batch in in_batches(records, _BATCH_RECORDS, f"Indexing {kind.name}", total, progress):
-                report.problems += [each for each in batch if isinstance(each, Problem)]
-                valid = [each for each in batch if not isinstance(each, Problem)]
-                drafts = [
-                    draft(self._as_decided(each, report) if isinstance(each, StoredPost) else each)
-                    for each in valid
-                ]
-                report.warnings += _oddities(drafts, seen_ids, seen_languages)
+            progress(task, 0, total)
+            for batch in batches(items):
                 # A small addition neither raises the warning nor clears that of an interrupted load.
-                is_large = (
-                    len(batch) == _BATCH_RECORDS
-                    or sum(len(each.layouts) for each in drafts) >= _BATCH_PASSAGES
-                )
-                if kind is CHECKS and is_large and not loading:
-                    self._target.set_note(LOADING, "yes")
+                if is_whole and self._kind is CHECKS and not loading and is_full(batch):
+                    self._target.set_notes({LOADING: "yes"})
                     loading = True
-                self._store(kind, drafts, report, {})
+                report.problems += [each for each in batch if isinstance(each, Problem)]
+                notes = [each for each in batch if isinstance(each, Note)]
+                report.notes += [note.text for note in notes if note.text and not note.is_warning]
+                report.warnings += [note.text for note in notes if note.is_warning]
+                self._store([each for each in batch if isinstance(each, Incoming)], publishers)
+                if remembered := {name: value for note in notes for name, value in note.remember.items()}:
+                    self._target.set_notes(remembered)
+                done += len(batch) - len(notes)
+                progress(task, done, total and max(total, done + 1))
+            progress(task, done, done)
             if loading:
-                self._target.set_note(LOADING, None)
-            if report.added or report.updated:
-                self._mark_updated()
+                self._target.set_notes({LOADING: None})
         return report
 
-    def remove(self, kind: Kind, ids: Sequence[str]) -> None:
+    def remove(self, ids: Sequence[str]) -> None:
         with self._target.writing():
-            kind.collection(self._target).delete(ids)
+            if self._kind is CHECKS:
+                Ledger(self._target, ()).bury(ids)
+            self._collection.delete(ids)
             self._mark_updated()
 
-    def _as_decided(self, post: StoredPost, report: AddReport) -> StoredPost:
-        """Loading the same tips again must not wipe what people have confirmed or labelled since."""
-        id = post_id(post)
-        for unknown in set(post.factchecks) - set(self._target.checks.documents(post.factchecks)):
-            report.warnings.append(f"Post {id} is confirmed for {unknown!r}, which the index does not hold.")
-        document = self._target.posts.documents([id]).get(id)
-        if not document or (stored := StoredPost.model_validate_json(document)).text != post.text:
-            return post
-        return post.model_copy(
-            update={name: getattr(stored, name) for name in {"factchecks", "label"} - post.model_fields_set}
+    def _store(self, batch: Sequence[Incoming], publishers: Publishers) -> None:
+        report = self._report
+        allowed = [
+            each for each in batch if not publishers.blocks(site_name(getattr(each.record, "url", None)))
+        ]
+        report.left_out += len(batch) - len(allowed)
+        ledger = Ledger(self._target, allowed if self._kind is CHECKS else ())
+        placed: list[tuple[Record, Incoming]] = []
+        for each in allowed:
+            records: Sequence[Record] = (
+                [self._as_decided(each.record)] if isinstance(each.record, StoredPost) else ledger.take(each)
+            )
+            report.left_out += not records
+            placed += [(record, each) for record in records]
+        stored = self._collection.entries([*(record.id for record, _ in placed), *ledger.renamed])
+        stored |= {new: stored[old] for old, new in ledger.renamed.items() if old in stored}
+        placed = [(record, each) for record, each in placed if record.id not in ledger.renamed]
+        report.warnings += ledger.warnings
+        changed: dict[str, Draft] = {}
+        for record, incoming in placed:
+            before = changed[record.id].entry if record.id in changed else stored.get(record.id)
+            drafted = self._draft(record, incoming, before)
+            if incoming.record.id:
+                report.warnings += self._repeats(drafted.entry)
+            report.warnings += self._odd_language(drafted.entry)
+            report.ids.append(record.id)
+            if is_unchanged(drafted.entry, before):
+                report.unchanged += 1
+                continue
+            report.updated += before is not None
+            report.added += before is None
+            changed[record.id] = drafted
+        report.embedded += write(self._analyst, self._kind, list(changed.values()), stored.values())
+        self._give_way(ledger.renamed)
+        ledger.save()
+        if changed:
+            self._mark_updated()
+
+    def _give_way(self, renamed: Mapping[str, str]) -> None:
+        """Records that were given an id of the user's lose their derived one, also in confirmations."""
+        if not renamed:
+            return
+        posts = self._target.posts
+        for ids in in_batches(posts.ids(), _BATCH_WORK):
+            for document in posts.documents(ids).values():
+                post = StoredPost.model_validate_json(document)
+                if renamed.keys() & {*post.factchecks, *post.not_factchecks}:
+                    lists = {
+                        name: tuple(renamed.get(id, id) for id in getattr(post, name))
+                        for name in ("factchecks", "not_factchecks")
+                    }
+                    changed = post.model_copy(update=lists).model_dump_json(exclude_defaults=True)
+                    posts.put([replace(posts.entries([post.id])[post.id], document=changed)])
+        self._collection.delete(list(renamed))
+
+    def _draft(self, record: Record, incoming: Incoming, before: Entry | None) -> Draft:
+        if not record.images:
+            return draft(record)
+        album = self._analyst.album(
+            record.images, incoming.origin.access, before.pictures if before else (), record.copies
         )
+        self._report.warnings += [f"{incoming.where or record.id}: {warning}" for warning in album.warnings]
+        return draft(record.model_copy(update={"images": _names(record, album)}), album.pictures)
+
+    def _as_decided(self, post: StoredPost) -> StoredPost:
+        """Loading the same tips again must not wipe what people have confirmed or labelled since."""
+        id = post.id or digest(post.text, *post.images)
+        for unknown in set(post.factchecks) - set(self._target.checks.documents(post.factchecks)):
+            self._report.warnings.append(
+                f"Post {id} is confirmed for {unknown!r}, which the index does not hold."
+            )
+        document = self._collection.documents([id]).get(id)
+        if not document or (stored := StoredPost.model_validate_json(document)).text != post.text:
+            return post.model_copy(update={"id": id})
+        kept = {"factchecks", "not_factchecks", "label"} - post.model_fields_set
+        return post.model_copy(update={"id": id, **{name: getattr(stored, name) for name in kept}})
 
     def _mark_updated(self) -> None:
-        self._target.set_note(UPDATED, datetime.now(UTC).isoformat(timespec="seconds"))
+        self._target.set_notes({UPDATED: datetime.now(UTC).isoformat(timespec="seconds")})
 
-    def copy_from(self, source: Generation, progress: Progress) -> None:
-        """Bring the target level with the source. Work done by an interrupted run is kept."""
-        same_encoder = source.settings.fingerprint == self._target.settings.fingerprint
-        with self._target.writing():
-            for name in (LOADING, UPDATED):
-                self._target.set_note(name, source.note(name))
-            for kind in (CHECKS, POSTS):
-                origin, target = kind.collection(source), kind.collection(self._target)
-                if removed := set(target.ids()) - set(origin.ids()):
-                    target.delete(list(removed))
-                for ids in in_batches(
-                    origin.ids(), _BATCH_RECORDS, f"Rebuilding {kind.name}", origin.count(), progress
-                ):
-                    documents = origin.documents(ids)
-                    drafts = [draft(kind.record.model_validate_json(documents[id])) for id in ids]
-                    self._store(kind, drafts, AddReport(), origin.entries(ids) if same_encoder else {})
-
-    def _store(
-        self, kind: Kind, drafts: Sequence[Draft], report: AddReport, donors: Mapping[str, Entry]
-    ) -> None:
-        collection = kind.collection(self._target)
-        for batch in _bounded(drafts):
-            stored = collection.entries([entry.id for entry, _ in batch])
-            known = {entry.text_hash: entry.passages for entry in (*donors.values(), *stored.values())}
-            changed: dict[str, Draft] = {}
-            for each in batch:
-                id = each.entry.id
-                before = changed[id].entry if id in changed else stored.get(id)
-                if before and (before.document, before.text_hash) == (
-                    each.entry.document,
-                    each.entry.text_hash,
-                ):
-                    report.unchanged += 1
-                    continue
-                report.updated += before is not None
-                report.added += before is None
-                changed[id] = each
-            if new := {
-                entry.text_hash: layouts
-                for entry, layouts in changed.values()
-                if entry.text_hash not in known
-            }:
-                known.update(zip(new, analyse(self._encoder(), list(new.values()), kind.role), strict=True))
-                report.embedded += len(new)
-            if changed:
-                collection.put(self._completed([entry for entry, _ in changed.values()], known))
-
-    def _completed(self, entries: list[Entry], known: Mapping[str, Sequence[Passage]]) -> list[Entry]:
-        passages = [passage for entry in entries for passage in known[entry.text_hash]]
-        if not passages:
-            return entries
-        with one_blas_thread:
-            vectors = quantise(self._adapter(Stack(passages).vectors))
-        completed, start = [], 0
-        for entry in entries:
-            own = known[entry.text_hash]
-            completed.append(replace(entry, passages=own, vectors=vectors[start : start + len(own)]))
-            start += len(own)
-        return completed
-
-
-def _oddities(drafts: Sequence[Draft], seen_ids: dict[str, int], seen_languages: set[str]) -> Iterator[str]:
-    for entry, _ in drafts:
+    def _repeats(self, entry: Entry) -> Iterator[str]:
         content = hash(entry.document)
-        if seen_ids.setdefault(entry.id, content) != content:
+        if self._seen_ids.setdefault(entry.id, content) != content:
             yield f"The id {entry.id!r} comes more than once, with other content. The last one is kept."
-        if len(entry.lang) > _LONGEST_LANGUAGE_CODE and entry.lang not in seen_languages:
-            seen_languages.add(entry.lang)
+
+    def _odd_language(self, entry: Entry) -> Iterator[str]:
+        if len(entry.lang) > _LONGEST_LANGUAGE_CODE and entry.lang not in self._seen_languages:
+            self._seen_languages.add(entry.lang)
             yield f"The language {entry.lang!r} is not a code such as 'es', so a filter by code will miss it."
 
 
-def _bounded(drafts: Sequence[Draft]) -> Iterator[list[Draft]]:
-    """Long articles make smaller batches, so that a crash costs seconds of work."""
-    batch: list[Draft] = []
-    passages = 0
-    for each in drafts:
+def _names(record: Record, album: Album) -> tuple[str, ...]:
+    """Bytes give way to a name. A forbidden address is dropped, so that no later run, trusting more,
+    follows it."""
+    names = {number: picture.source for number, picture in zip(album.numbers, album.pictures, strict=True)}
+    kept = (
+        names.get(number, _UNREADABLE if source.startswith(INLINE) else source)
+        for number, source in enumerate(record.images)
+        if source not in album.forbidden
+    )
+    has_words = record.headline if isinstance(record, FactCheck) else record.text
+    return tuple(dict.fromkeys(kept)) or (() if has_words else (_UNREADABLE,))
+
+
+def _work(item: Item) -> int:
+    if not isinstance(item, Incoming):
+        return 1
+    record = item.record
+    letters = len(record.body or "") if isinstance(record, FactCheck) else len(record.text)
+    return 2 + letters // _PASSAGE_LETTERS + _PICTURE_WORK * len(record.images)
+
+
+def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    return bounded(items, _work)
+
+
+def is_full(batch: Sequence[Item]) -> bool:
+    return sum(map(_work, batch)) >= _BATCH_WORK
+
+
+def bounded(items: Iterable[Each], work: Callable[[Each], int]) -> Iterator[list[Each]]:
+    """Long articles and pictures make smaller batches."""
+    batch: list[Each] = []
+    total = 0
+    for each in items:
         batch.append(each)
-        passages += len(each.layouts)
-        if passages >= _BATCH_PASSAGES:
+        total += work(each)
+        if total >= _BATCH_WORK:
             yield batch
-            batch, passages = [], 0
+            batch, total = [], 0
     if batch:
         yield batch

@@ -1,8 +1,6 @@
 """Any sentence-transformers model as a text encoder that never cuts a text short."""
 
 import math
-import os
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,7 +11,9 @@ import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from dejacheck.arrays import Array, Floats, unit
-from dejacheck.errors import ModelError
+from dejacheck.models.device import use_gpu
+from dejacheck.models.graphs import graph_folder
+from dejacheck.models.names import SEQUENCE
 
 Role = Literal["query", "document"]
 
@@ -91,24 +91,14 @@ class WindowedEncoder:
 @cache
 def load_encoder(name: str) -> TextEncoder:
     """Half precision on a GPU; otherwise an int8 graph, which needs torch only to be built."""
-    if _use_gpu():
+    if name.startswith(SEQUENCE):
+        from dejacheck.models.images.sequence import load_sequence_model
+
+        return load_sequence_model(name.removeprefix(SEQUENCE)).text_encoder
+    if use_gpu():
         from dejacheck.models.torch_backend import load_on_device
 
         return load_on_device(name, "cuda")
-    from dejacheck.models.onnx_backend import graph_folder, open_graph
+    from dejacheck.models.onnx_backend import open_graph
 
-    return open_graph(graph_folder(name))
-
-
-def _use_gpu() -> bool:
-    wanted = os.environ.get("DEJACHECK_DEVICE", "auto")
-    if wanted not in ("auto", "cpu", "cuda"):
-        raise ModelError(f"DEJACHECK_DEVICE must be auto, cpu or cuda, not {wanted!r}.")
-    # Importing torch takes seconds, so it is asked only where there is a driver.
-    if wanted == "cpu" or (wanted == "auto" and not shutil.which("nvidia-smi")):
-        return False
-    import torch
-
-    if wanted == "cuda" and not torch.cuda.is_available():
-        raise ModelError("DEJACHECK_DEVICE is cuda, but torch finds no GPU.")
-    return torch.cuda.is_available()
+    return open_graph(graph_folder(name, "text"))

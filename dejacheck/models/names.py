@@ -3,11 +3,29 @@
 from pathlib import Path
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
+DEFAULT_PICTURE_MODEL = "facebook/dinov2-small"
+DOWNLOAD_SIZES = {DEFAULT_MODEL: "1.1 GB", DEFAULT_PICTURE_MODEL: "88 MB"}
+
+OPEN_CLIP = "open_clip:"
+SEQUENCE = "multimodal:"
+"""Before the name of a model that reads words and pictures as one sequence."""
 
 
 def full_name(model: str) -> str:
     """A folder's absolute path, or a hub name with its owner."""
+    if model.startswith(SEQUENCE):
+        return SEQUENCE + full_name(model.removeprefix(SEQUENCE))
+    if model.startswith(OPEN_CLIP):
+        kind, _, weights = model.rpartition(":")
+        return (
+            f"{kind}:{Path(weights).expanduser().resolve()}" if Path(weights).expanduser().exists() else model
+        )
     folder = Path(model).expanduser()
     if folder.is_dir():
         return str(folder.resolve())
     return model if "/" in model else f"sentence-transformers/{model}"
+
+
+def reads_text(picture_model: str) -> bool:
+    """Whether it puts words and pictures in one space."""
+    return picture_model.startswith((OPEN_CLIP, SEQUENCE))

@@ -1,6 +1,5 @@
 """A sentence-transformers model in torch: run on a GPU, or traced for the CPU graph."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import partial
 
@@ -12,6 +11,7 @@ from tokenizers import Tokenizer
 from dejacheck.arrays import Floats
 from dejacheck.errors import ModelError
 from dejacheck.models.encoder import ModelSpec, WindowedEncoder
+from dejacheck.models.loading import loading, weights_fingerprint
 
 # Passages are far shorter, and attention over a longer window only costs memory.
 _MAX_TOKENS = 512
@@ -23,15 +23,10 @@ class Pipeline(torch.nn.Module):
 
     def __init__(self, name: str) -> None:
         super().__init__()
-        try:
+        with loading(name):
             self.model = SentenceTransformer(
                 name, device="cpu", model_kwargs={"attn_implementation": "eager", "dtype": torch.float32}
             )
-        except (OSError, ValueError) as error:
-            reason = str(error).splitlines()[0]
-            raise ModelError(
-                f"Cannot load the model {name}. Check its name and the network. {reason}"
-            ) from error
         if not isinstance(self.model[0], Transformer | StaticEmbedding):
             raise ModelError(
                 f"{name} starts with a {type(self.model[0]).__name__} module, which is not supported."
@@ -88,12 +83,8 @@ class Pipeline(torch.nn.Module):
             for role, prompt in prompts.items()
         }
         pooling = [getattr(module, "pooling_mode", None) for module in self.model]
-        digest = hashlib.sha256(repr((prompts, prompt_tokens, pooling)).encode())
-        for weights in self.model.parameters():
-            flat = weights.detach().flatten()
-            digest.update(flat[:: max(1, len(flat) // 4096)].numpy().tobytes())
         return ModelSpec(
-            fingerprint=digest.hexdigest()[:16],
+            fingerprint=weights_fingerprint(self.model, (prompts, prompt_tokens, pooling)),
             dimensions=self.model.get_embedding_dimension(),
             max_tokens=min(self.model.max_seq_length, _MAX_TOKENS),
             special_tokens=not self.static,
@@ -103,7 +94,10 @@ class Pipeline(torch.nn.Module):
 
 
 def load_on_device(name: str, device: str) -> WindowedEncoder:
-    pipeline = Pipeline(name).half().to(device)
+    return text_encoder(Pipeline(name).half().to(device), device)
+
+
+def text_encoder(pipeline: Pipeline, device: str) -> WindowedEncoder:
     return WindowedEncoder(pipeline.spec, pipeline.tokenizer, partial(_run_padded, pipeline, device))
 
 

@@ -2,50 +2,17 @@
 
 from collections.abc import Sequence
 
-import regex
-
 from dejacheck.analysis.passage import Passage, Stack
+from dejacheck.indexer.identity import is_one_check, plain
 from dejacheck.records import FactCheck
 from dejacheck.rerank.conflicts import find_conflict
 from dejacheck.rerank.scoring import Scorer
-from dejacheck.text.clean import clean_title
-from dejacheck.text.links import canonical, names_one_item
-
-_SITE_NAME_LENGTH = 30
 
 
 def is_copy(one: FactCheck, other: FactCheck) -> bool:
     """Whether two records are one check, loaded twice. Two that differ in claim or rating never are."""
-    if one.rating and other.rating and _plain(one.rating) != _plain(other.rating):
-        return False
-    if not (one.url and other.url):
-        return _wording(one) == _wording(other)
-    link = canonical(one.url)
-    if link != canonical(other.url):
-        return False
-    if one.claim and other.claim:
-        return _plain(one.claim) == _plain(other.claim)
-    if one.title and other.title:
-        titles = (_plain(clean_title(each.title or "", each.publisher or "")) for each in (one, other))
-        shorter, longer = sorted(titles, key=len)
-        # A page adds the site's name to the feed's title.
-        return longer.startswith(shorter) and len(longer) - len(shorter) <= min(
-            len(shorter), _SITE_NAME_LENGTH
-        )
-    # One has the page's claim and the other the feed's title.
-    return names_one_item(link) and bool(one.claim or other.claim or one.headline == other.headline)
-
-
-def _plain(text: str | None) -> str:
-    return " ".join(regex.findall(r"\w+", (text or "").casefold()))
-
-
-def _wording(check: FactCheck) -> tuple[object, ...]:
-    return (
-        *map(_plain, (check.claim, check.title, check.summary, check.publisher)),
-        check.date,
-        check.images,
-    )
+    disagree = one.rating and other.rating and plain(one.rating) != plain(other.rating)
+    return not disagree and is_one_check(one, other)
 
 
 def group_numbers(leads: Sequence[Passage | None], scorer: Scorer) -> list[int | None]:

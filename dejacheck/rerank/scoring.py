@@ -44,17 +44,21 @@ class Scorer:
         wanted: int,
         without: Container[str] = (),
         only_confirmed: bool = False,
-    ) -> dict[str, Scored]:
-        """Each record's best passage, for at least `wanted` records if there are so many."""
-        best: dict[str, Scored] = {}
+    ) -> dict[tuple[str, bool], Scored]:
+        """Each record's best passage, for at least `wanted` records if there are so many.
+
+        The key also says if the passage is in a picture: the best of those is kept beside the best of
+        the text.
+        """
+        best: dict[tuple[str, bool], Scored] = {}
         for section in sections(passages):
             probe = make_probe(section, collection)
             candidates = self.candidates(probe, collection, filters, wanted, only_confirmed)
             candidates = [each for each in candidates if each.id not in without]
             for scored in self.score(probe, candidates, collection.count()):
-                id = scored.candidate.id
+                id = scored.candidate.id, scored.candidate.passage.in_picture
                 # An article also quotes other claims and states the facts, so only its lead can be `same`.
-                if scored.candidate.position and not only_confirmed:
+                if scored.candidate.position and not (only_confirmed or id[1]):
                     scored = scored._replace(score=min(scored.score, self.ranker.doubtful))
                 if id not in best or scored.score > best[id].score:
                     best[id] = scored

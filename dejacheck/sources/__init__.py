@@ -1,1 +1,1 @@
-"""Files to records."""
+"""Files, pages and feeds to records, and all fetching."""

@@ -6,9 +6,14 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
+from dejacheck.analysis.analyser import Analysis, Points, Space
 from dejacheck.analysis.passage import Passage
+from dejacheck.analysis.picture import Picture
 from dejacheck.analysis.terms import Field
 from dejacheck.arrays import Array
+from dejacheck.models.names import DEFAULT_PICTURE_MODEL
 from dejacheck.records import Filters
 
 
@@ -17,6 +22,8 @@ class Weights:
     adapter: bytes
     ranker: bytes = b""
     """Empty while the index uses the ranker that ships with dejacheck."""
+    fusion: bytes = b""
+    """Empty for a plain average."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,7 @@ class Settings:
     fingerprint: str
     weights: Weights
     before_training: Weights | None = None
+    picture_model: str = DEFAULT_PICTURE_MODEL
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,25 @@ class Entry:
     site: str = ""
     date: datetime.date | None = None
     confirmed: bool = False
+    pictures: Sequence[Picture] = ()
+    points: Points = field(default_factory=dict)
+
+    @property
+    def analysis(self) -> Analysis:
+        return Analysis(self.passages, self.pictures, range(len(self.pictures)), self.points)
+
+    @classmethod
+    def unstored(cls, id: str, analysis: Analysis) -> "Entry":
+        """To compare a post with something that is in no collection."""
+        return cls(
+            id,
+            "",
+            "",
+            analysis.passages,
+            np.zeros((0, 0), np.int8),
+            pictures=analysis.pictures,
+            points=analysis.points,
+        )
 
 
 class Term(NamedTuple):
@@ -86,6 +113,8 @@ class Collection(Protocol):
 
     def languages(self) -> Mapping[str, int]: ...
 
+    def sites(self) -> Mapping[str, int]: ...
+
     def documents(self, ids: Sequence[str], filters: Filters | None = None) -> dict[str, str]: ...
 
     def entries(self, ids: Sequence[str]) -> dict[str, Entry]: ...
@@ -100,6 +129,11 @@ class Collection(Protocol):
         """How many passages hold each term."""
 
     def candidates(self, query: Query) -> list[Candidate]: ...
+
+    def nearest(self, space: Space, query: Query) -> list[str]:
+        """Ids of the entries with the `depth` points nearest to each of the query's vectors."""
+
+    def picture_count(self) -> int: ...
 
     def put(self, entries: Sequence[Entry]) -> None:
         """Add or replace by id. All are durable on return, or none."""
@@ -125,9 +159,11 @@ class Generation(Protocol):
     def writing(self) -> AbstractContextManager[None]:
         """Needed around `put` and `delete`, while holding the store's lock."""
 
-    def note(self, name: str) -> str | None: ...
+    def notes(self, names: Sequence[str] | None = None) -> dict[str, str]:
+        """Those of these names that are set, or all."""
 
-    def set_note(self, name: str, value: str | None) -> None: ...
+    def set_notes(self, notes: Mapping[str, str | None]) -> None:
+        """None erases one."""
 
 
 class Store(Protocol):

@@ -75,7 +75,7 @@ DEBUNKING = _pattern(
     no_(?:evidence|truth|proof)
     (?:never|n't|not)_happen (?:n't|not|stop|never)_(?:fall|falling)_for photoshop doctored
     fabricated baseless
-    (?:n't|not|never)_(?:believe|share|forward|spread)_(?:the|that|this|it|those|these|any)
+    (?<!wo|will_|ca|can|would|would_)(?:n't|not|never)_(?:believe|share|forward|spread)_(?:the|that|this|it|those|these|any)
     old_wives
     (?:n't|not)_(?:think|the_case)\b contrary_to_(?:what|popular) stop_(?:buying|repeating)
     only_an?_(?:idiot|fool|moron) (?:idiots|fools|people)_(?:who|that)_(?:believe|think)
@@ -138,3 +138,10 @@ DISMISSING = _pattern(
 ENGLISH_DISMISSING = word_set("false fake hoax myth rumor rumors rumour rumours untrue nonsense")
 # A remark that opens with one of these is about what was just said.
 POINTING = word_set("this that it total totally completely complete pure absolutely turns result results")
+# What people write beside any picture.
+CHATTER = word_set("""
+    wow omg lol wtf whoa woah look see seen watch share send forward please pls real really true truth check
+    photo picture pic image video post amazing incredible unbelievable crazy insane shocking awesome terrible
+    believe happened happening before delete deleted everyone anyone someone know think now today here
+    breaking viral via rt hi hello thanks friends guys
+""")

@@ -53,10 +53,11 @@ def find_links(text: str) -> list[str]:
 def canonical(link: str) -> str:
     """The spelling shared by all links to one page, as host/path?query. Empty if it is no link."""
     try:
-        parts = urlsplit(link.strip() if "://" in link[:12] else "//" + link.strip())
+        link = link.strip().replace("\\", "/")  # As browsers read it.
+        parts = urlsplit(link if "://" in link[:12] else "//" + link)
     except ValueError:
         return ""
-    host = _MIRROR_PREFIX.sub("", parts.hostname or "")
+    host = _MIRROR_PREFIX.sub("", parts.hostname or "").rstrip(".")
     if "." not in host:
         return ""
     host = _HOST_ALIASES.get(host, host)
@@ -89,6 +90,20 @@ def names_one_item(link: str) -> bool:
     if shape := _POST_SHAPES.get(host):
         return bool(shape.search(rest))
     return not _LISTING.fullmatch(rest)
+
+
+def item_links(*links: str | None) -> list[str]:
+    """The canonical links among these that name one post or article."""
+    return [link for link in (canonical(each) for each in links if each) if link and names_one_item(link)]
+
+
+def site_name(url: str | None) -> str:
+    """The host that a browser would go to. Letters that only look Latin show as punycode."""
+    site = site_of(canonical(url or ""))
+    try:
+        return site if site.isascii() else site.encode("idna").decode()
+    except UnicodeError:
+        return ascii(site)
 
 
 def may_be_section(link: str) -> bool:

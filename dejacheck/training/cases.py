@@ -37,7 +37,7 @@ class Example(NamedTuple):
 
     def fold(self, folds: int) -> int:
         """By fact-check, so that posts about one claim never straddle a split."""
-        return zlib.crc32(min(self.answers, default=self.passages[0].text).encode()) % folds
+        return zlib.crc32((min(self.answers) if self.answers else self.passages[0].text).encode()) % folds
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,25 @@
 """`dejacheck train`: learn from an index's confirmed posts, and keep the result only if it is better."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from dejacheck.engine import Index
+from dejacheck.analysis.analyser import Analysis
+from dejacheck.engine.index import Index
 from dejacheck.errors import InputError
 from dejacheck.eval.metrics import Figure, threshold_for
 from dejacheck.eval.outcomes import run_post, summarise
+from dejacheck.fusion.transformer import Fusion
+from dejacheck.models.adapter import Adapter
+from dejacheck.models.names import SEQUENCE
 from dejacheck.progress import Progress, in_batches, silent
 from dejacheck.records import StoredPost
 from dejacheck.rerank.matcher import Matcher
 from dejacheck.store.protocol import Generation, Weights
 from dejacheck.training.cases import Example, make_cases
 from dejacheck.training.fitting import adapt
+from dejacheck.training.fusion_fit import fit_fusion, pairs_of
 from dejacheck.training.ranker_fit import absent_scores, fit_ranker
 from dejacheck.training.wordings import wording_triples
 
@@ -23,7 +29,15 @@ _WORDING_PAIRS = 2000
 _HELD_OUT_FOLDS = 4
 _FALSE_ALARMS = 0.02
 
-_Confirmed = tuple[StoredPost, Example]
+
+class _Confirmed(NamedTuple):
+    post: StoredPost
+    analysis: Analysis
+    answers: frozenset[str]
+
+    @property
+    def fold(self) -> int:
+        return Example(self.analysis.passages, self.answers).fold(_HELD_OUT_FOLDS)
 
 
 @dataclass(frozen=True)
@@ -38,28 +52,16 @@ class TrainingReport:
 def train(index: Index, progress: Progress = silent) -> TrainingReport:
     with index.rebuilding() as current:
         confirmed = _confirmed(current)
-        held_out = [each for each in confirmed if each[1].fold(_HELD_OUT_FOLDS) == 0]
-        fitted = [each for each in confirmed if each[1].fold(_HELD_OUT_FOLDS) != 0]
+        held_out = [each for each in confirmed if each.fold == 0]
+        fitted = [each for each in confirmed if each.fold != 0]
         old = Matcher(current)
-        examples = [example for _, example in fitted]
-        cases = [
-            case
-            for batch in in_batches(examples, 64, "Mining hard negatives", len(examples), progress)
-            for case in make_cases(batch, current.checks, old.scorer.adapter)
-        ]
-        unseen = {id for _, example in held_out for id in example.answers}
-        checks = (check for check in index.export() if check.id not in unseen)
-        more = wording_triples(checks, index.encoder(current), _WORDING_PAIRS, progress)
-        progress("Fitting", 0, None)
-        adapter, cases = adapt(cases, more, old.scorer.adapter)
-        start = old.scorer.ranker
-        ranker = fit_ranker(cases, start.alike, start=start)
-        # Half the limit, since the ranker has seen these posts and does better on them than on new ones.
-        threshold = threshold_for(absent_scores(ranker, cases), _FALSE_ALARMS / 2)
-        ranker = replace(ranker, same=max(start.same, threshold))
-        progress("Fitting", 1, 1)
-
-        weights = Weights(adapter.to_bytes(), ranker.to_bytes())
+        weights = current.settings.weights
+        if _claims(each for each in confirmed if each.analysis.passages) >= LEAST_CLAIMS:
+            weights = _with_text_weights(weights, index, old, fitted, held_out, progress)
+        if _claims(each for each in confirmed if each.analysis.points) >= LEAST_CLAIMS:
+            progress("Fitting the fusion", 0, None)
+            weights = _with_fusion(weights, current, fitted)
+            progress("Fitting the fusion", 1, 1)
         settings = replace(current.settings, weights=weights, before_training=current.settings.weights)
         successor = index.build_successor(settings, progress)
         before, after = _measure(old, held_out, progress), _measure(Matcher(successor), held_out, progress)
@@ -69,6 +71,58 @@ def train(index: Index, progress: Progress = silent) -> TrainingReport:
         else:
             index.store.discard_successor()
     return TrainingReport(len(fitted), len(held_out), before, after, kept)
+
+
+def _with_text_weights(
+    weights: Weights,
+    index: Index,
+    old: Matcher,
+    fitted: Sequence[_Confirmed],
+    held_out: Sequence[_Confirmed],
+    progress: Progress,
+) -> Weights:
+    examples = [Example(each.analysis.passages, each.answers) for each in fitted if each.analysis.passages]
+    cases = [
+        case
+        for batch in in_batches(examples, 64, "Mining hard negatives", len(examples), progress)
+        for case in make_cases(batch, old.generation.checks, old.scorer.adapter)
+    ]
+    unseen = {id for each in held_out for id in each.answers}
+    checks = (check for check in index.export() if check.id not in unseen)
+    more = wording_triples(checks, old.analyst.text_encoder(), _WORDING_PAIRS, progress)
+    progress("Fitting", 0, None)
+    adapter, cases = adapt(cases, more, old.scorer.adapter)
+    start = old.scorer.ranker
+    ranker = fit_ranker(cases, start.alike, start=start)
+    # Half the limit, since the ranker has seen these posts and does better on them than on new ones.
+    threshold = threshold_for(absent_scores(ranker, cases), _FALSE_ALARMS / 2)
+    ranker = replace(ranker, same=max(start.same, threshold))
+    progress("Fitting", 1, 1)
+    return replace(weights, adapter=adapter.to_bytes(), ranker=ranker.to_bytes())
+
+
+def _with_fusion(weights: Weights, generation: Generation, fitted: Sequence[_Confirmed]) -> Weights:
+    """One more fold is held out, to say when to stop. A single-sequence model has no fusion to train."""
+    adapter, pictured = Adapter.from_bytes(weights.adapter), [each for each in fitted if each.analysis.points]
+    pairs, stopping = (
+        pairs_of(
+            [(each.analysis, each.answers) for each in pictured if (each.fold == 1) == wanted],
+            generation.checks,
+            adapter,
+        )
+        for wanted in (False, True)
+    )
+    if not (pairs and stopping) or generation.settings.picture_model.startswith(SEQUENCE):
+        return weights
+    dimensions = len(adapter.mean), next(iter(pictured[0].analysis.points.values())).shape[1]
+    fit = fit_fusion(
+        pairs, stopping, Fusion.from_bytes(weights.fusion) if weights.fusion else Fusion.average(dimensions)
+    )
+    return replace(weights, fusion=fit.fusion.to_bytes()) if fit.epochs else weights
+
+
+def _claims(posts: Iterable[_Confirmed]) -> int:
+    return len({each.answers for each in posts})
 
 
 def undo_training(index: Index, progress: Progress = silent) -> None:
@@ -87,9 +141,9 @@ def _confirmed(generation: Generation) -> list[_Confirmed]:
         for entry in generation.posts.entries(batch).values():
             post = StoredPost.model_validate_json(entry.document)
             answers = frozenset(generation.checks.documents(post.factchecks))
-            if answers and entry.passages and len(confirmed) < _MOST_POSTS:
-                confirmed.append((post, Example(entry.passages, answers)))
-    claims = len({example.answers for _, example in confirmed})
+            if answers and (entry.passages or entry.points) and len(confirmed) < _MOST_POSTS:
+                confirmed.append(_Confirmed(post, entry.analysis, answers))
+    claims = _claims(confirmed)
     if claims < LEAST_CLAIMS:
         raise InputError(
             f"Training needs confirmed posts for at least {LEAST_CLAIMS} fact-checks, "
@@ -100,11 +154,14 @@ def _confirmed(generation: Generation) -> list[_Confirmed]:
 
 
 def _measure(matcher: Matcher, posts: Sequence[_Confirmed], progress: Progress) -> dict[str, Figure]:
+    def placed(analysis: Analysis) -> Analysis:
+        return replace(analysis, points=matcher.analyst.place(analysis.passages, analysis.pictures))
+
     outcomes = [
         # The held-out posts are in the index, and must not find their fact-check through themselves.
-        run_post(matcher, post, example.passages, example.answers, through_posts=False)
+        run_post(matcher, post, placed(analysis), answers, through_posts=False)
         for batch in in_batches(posts, 64, "Measuring", len(posts), progress)
-        for post, example in batch
+        for post, analysis, answers in batch
     ]
     return summarise(outcomes, matcher.scorer.ranker.same)
 

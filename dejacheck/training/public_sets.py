@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from dejacheck.analysis.analyser import analyse
+from dejacheck.analysis.layout import post_layout
 from dejacheck.eval.dataset import Dataset, load_dataset
 from dejacheck.eval.evaluate import dataset_index
-from dejacheck.indexer.drafts import item_links
+from dejacheck.indexer.analyst import Analyst
 from dejacheck.models.adapter import Adapter
 from dejacheck.models.encoder import load_encoder
 from dejacheck.models.names import DEFAULT_MODEL
-from dejacheck.records import FactCheck, Post
+from dejacheck.records import FactCheck
 from dejacheck.rerank.ranker import ABSENT_WEIGHT
+from dejacheck.text.links import item_links
 from dejacheck.text.spelling import fold
 from dejacheck.training.adapter_fit import Triple
 from dejacheck.training.cases import Case, Example, make_cases
@@ -127,7 +130,9 @@ def _cases(dataset: Dataset, posts: Sequence[Labelled], weight: float, absent_we
         return []
     with dataset_index(dataset, None, DEFAULT_MODEL) as index:
         generation = index.existing()
-        analysed = index.analyse_posts([Post(text=post.text) for post in posts], generation)
+        analysed = analyse(
+            Analyst(generation).text_encoder(), [post_layout(post.text) for post in posts], "query"
+        )
         examples = [
             Example(passages, post.answers, weight, absent_weight, post.judged)
             for passages, post in zip(analysed, posts, strict=True)

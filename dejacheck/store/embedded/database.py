@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from dejacheck.analysis.analyser import SPACES
 from dejacheck.errors import StoreError
 
 _SHARED_SCHEMA = """
@@ -37,6 +38,25 @@ CREATE TABLE {name}_stale (key INTEGER PRIMARY KEY);
 CREATE TRIGGER {name}_went_stale AFTER DELETE ON {name}_vectors
     BEGIN INSERT INTO {name}_stale VALUES (old.key); END;
 """
+# What an index from before pictures lacks. It is added when one is opened.
+_PICTURES_SCHEMA = """
+CREATE TABLE IF NOT EXISTS {name}_pictures (
+    record INTEGER NOT NULL REFERENCES {name} ON DELETE CASCADE, description TEXT NOT NULL,
+    copy BLOB NOT NULL, keypoints BLOB NOT NULL, vectors BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS {name}_pictures_record ON {name}_pictures (record);
+"""
+_SPACE_SCHEMA = """
+CREATE TABLE IF NOT EXISTS {name}_in_{space} (
+    key INTEGER PRIMARY KEY AUTOINCREMENT, record INTEGER NOT NULL REFERENCES {name} ON DELETE CASCADE,
+    vector BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS {name}_in_{space}_record ON {name}_in_{space} (record);
+"""
+_MEMOS_SCHEMA = """
+CREATE TABLE IF NOT EXISTS memos (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+INSERT OR IGNORE INTO memos SELECT * FROM notes WHERE name IN ('loading', 'updated') AND value IS NOT NULL;
+PRAGMA user_version = 1;
+"""
+AMONG = "IN (SELECT value FROM json_each(?))"
 
 
 @contextmanager
@@ -60,6 +80,17 @@ class Database:
         schemas = [_COLLECTION_SCHEMA.format(name=name) for name in collections]
         database.connection.executescript("".join([_SHARED_SCHEMA, *schemas]))
         return database
+
+    def migrate(self, collections: Sequence[str]) -> None:
+        if self.rows("PRAGMA user_version") == [(0,)]:
+            schemas = [_PICTURES_SCHEMA.format(name=name) for name in collections]
+            schemas += [
+                _SPACE_SCHEMA.format(name=name, space=space) for name in collections for space in SPACES
+            ]
+            with reported(self.path.parent):
+                self.connection.executescript(
+                    "".join(["BEGIN IMMEDIATE;", *schemas, _MEMOS_SCHEMA, "COMMIT;"])
+                )
 
     @property
     def connection(self) -> sqlite3.Connection:

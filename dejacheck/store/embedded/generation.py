@@ -1,11 +1,13 @@
 """A folder that holds all records as analysed under one set of settings."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
+from dejacheck.models.names import DEFAULT_PICTURE_MODEL
 from dejacheck.store.embedded.collection import EmbeddedCollection
-from dejacheck.store.embedded.database import Database
+from dejacheck.store.embedded.database import AMONG, Database
 from dejacheck.store.protocol import Settings, Weights
 
 _DATABASE = "records.sqlite"
@@ -16,13 +18,19 @@ class EmbeddedGeneration:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._database = Database(folder / _DATABASE)
+        self._database.migrate(_COLLECTIONS)
         self.checks, self.posts = (EmbeddedCollection(self._database, name, folder) for name in _COLLECTIONS)
         note = self._database.note
-        earlier = (
-            Weights(note("earlier adapter"), note("earlier ranker")) if note("earlier adapter") else None
+        weights, earlier = (
+            Weights(*(note(prefix + name) or b"" for name in ("adapter", "ranker", "fusion")))
+            for prefix in ("", "earlier ")
         )
         self.settings = Settings(
-            note("model"), note("fingerprint"), Weights(note("adapter"), note("ranker")), earlier
+            note("model"),
+            note("fingerprint"),
+            weights,
+            earlier if earlier.adapter else None,
+            note("picture model") or DEFAULT_PICTURE_MODEL,
         )
 
     @classmethod
@@ -31,10 +39,14 @@ class EmbeddedGeneration:
         draft = folder.with_suffix(".draft")
         draft.mkdir()
         database = Database.create(draft / _DATABASE, _COLLECTIONS)
-        notes: dict[str, object] = {"model": settings.model, "fingerprint": settings.fingerprint}
+        notes: dict[str, object] = {
+            "model": settings.model,
+            "fingerprint": settings.fingerprint,
+            "picture model": settings.picture_model,
+        }
         for prefix, weights in (("", settings.weights), ("earlier ", settings.before_training)):
             if weights:
-                notes |= {f"{prefix}adapter": weights.adapter, f"{prefix}ranker": weights.ranker}
+                notes |= {prefix + name: value for name, value in vars(weights).items()}
         with database.transaction(write=True):
             for name, value in notes.items():
                 database.set_note(name, value)
@@ -53,11 +65,17 @@ class EmbeddedGeneration:
             cleanup.callback(self.posts.finish_writing)
             yield
 
-    def note(self, name: str) -> str | None:
-        return self._database.note(name)
+    def notes(self, names: Sequence[str] | None = None) -> dict[str, str]:
+        if names is None:
+            return dict(self._database.rows("SELECT * FROM memos"))
+        return dict(self._database.rows(f"SELECT * FROM memos WHERE name {AMONG}", json.dumps(names)))
 
-    def set_note(self, name: str, value: str | None) -> None:
-        self._database.set_note(name, value)
+    def set_notes(self, notes: Mapping[str, str | None]) -> None:
+        with self._database.transaction(write=True):
+            for name, value in notes.items():
+                self._database.rows("DELETE FROM memos WHERE name = ?", name)
+                if value is not None:
+                    self._database.rows("INSERT INTO memos VALUES (?, ?)", name, value)
 
     def close(self) -> None:
         self._database.close()

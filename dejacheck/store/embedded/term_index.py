@@ -118,6 +118,9 @@ def best_scores(
     if conditions := list(_conditions(query)):
         unscored = [(Occur.Must, Clause.const_score_query(condition, 0.0)) for condition in conditions]
         clause = Clause.boolean_query([(Occur.Must, clause), *unscored])
+    if blocked := [f"by {site}" for site in query.filters.blocked]:
+        unwanted = Clause.term_set_query(_SCHEMA, "facets", blocked)
+        clause = Clause.boolean_query([(Occur.Must, clause), (Occur.MustNot, unwanted)])
     hits = searcher.search(clause, count, count=False).hits
     keys = searcher.fast_field_values("key", [address for _, address in hits])
     return {int(key or 0): score for key, (score, _) in zip(keys, hits, strict=True)}

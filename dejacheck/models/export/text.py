@@ -1,22 +1,16 @@
-"""Builds a model's CPU graph. Runs as its own process, so that the caller never imports torch."""
+"""Builds the CPU graph of a text model."""
 
 import json
-import logging
-import sys
-import warnings
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import onnx
 import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
-from onnxruntime.transformers.fusion_options import FusionOptions
-from onnxruntime.transformers.optimizer import optimize_model
 
-from dejacheck.errors import ModelError
-from dejacheck.models.onnx_backend import GRAPH, SPEC, TABLE, TOKENIZER, open_graph
+from dejacheck.models.export.tuning import fuse, write_fastest
+from dejacheck.models.graphs import SPEC
+from dejacheck.models.onnx_backend import TABLE, TOKENIZER, open_graph
 from dejacheck.models.torch_backend import Pipeline
 
 _MIN_COSINE = 0.98
@@ -65,17 +59,16 @@ def export(name: str, folder: Path) -> None:
         _PROBES, prompt=pipeline.spec.prompts["query"], normalize_embeddings=True
     )
     _write_table(pipeline.table(), folder / TABLE)
+
+    def agrees() -> bool:
+        found = [encoded.vector for encoded in open_graph(folder).encode(_PROBES, "query")]
+        return np.sum(expected * found, axis=1).min() >= _MIN_COSINE
+
     with TemporaryDirectory(dir=folder) as scratch:
-        fused = _fuse(pipeline, _trace(pipeline, Path(scratch)))
-        # Without VNNI instructions, products of full 8-bit weights can overflow; 7 bits cannot.
-        for weight_bits in (8, 7, 32):
-            for stale in folder.glob(GRAPH + "*"):
-                stale.unlink()
-            _write_graph(fused, folder / GRAPH, weight_bits)
-            found = [encoded.vector for encoded in open_graph(folder).encode(_PROBES, "query")]
-            if np.sum(expected * found, axis=1).min() >= _MIN_COSINE:
-                return
-    raise ModelError(f"{name} gives other vectors as an ONNX graph, so it cannot be used on a CPU.")
+        graph = _trace(pipeline, Path(scratch))
+        if not pipeline.static:
+            graph = fuse(graph, "bert", pipeline.model[0].auto_model.config)
+        write_fastest(name, graph, folder, agrees)
 
 
 @torch.no_grad()
@@ -101,49 +94,3 @@ def _trace(pipeline: Pipeline, scratch: Path) -> Path:
         dynamo=False,
     )
     return path
-
-
-def _fuse(pipeline: Pipeline, traced: Path) -> Path:
-    if pipeline.static:
-        return traced
-    options = FusionOptions("bert")
-    # On a CPU the fused skip-and-normalise kernel is eight times slower than its two parts.
-    options.enable_skip_layer_norm = options.enable_bias_skip_layer_norm = False
-    options.enable_embed_layer_norm = False
-    config = pipeline.model[0].auto_model.config
-    graph = optimize_model(
-        str(traced),
-        model_type="bert",
-        num_heads=config.num_attention_heads,
-        hidden_size=config.hidden_size,
-        optimization_options=options,
-        opt_level=0,
-    )
-    path = traced.with_name("fused.onnx")
-    graph.save_model_to_file(str(path), use_external_data_format=True)
-    return path
-
-
-def _write_graph(source: Path, target: Path, weight_bits: int) -> None:
-    if weight_bits == 32:
-        onnx.save(onnx.load(source), target, save_as_external_data=True, location=target.name + ".data")
-        return
-    quantize_dynamic(
-        source,
-        target,
-        per_channel=True,
-        reduce_range=weight_bits == 7,
-        weight_type=QuantType.QInt8,
-        use_external_data_format=True,
-        extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
-    )
-
-
-if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    logging.disable(logging.WARNING)
-    try:
-        export(sys.argv[1], Path(sys.argv[2]))
-    except (ModelError, OSError) as error:
-        print(error)
-        sys.exit(1)

@@ -1,0 +1,1 @@
+"""The public face, which wires the other folders."""

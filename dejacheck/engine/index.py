@@ -1,0 +1,348 @@
+"""The public face: one object that the command line and programs both call."""
+
+import datetime
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from tempfile import TemporaryDirectory
+from types import TracebackType
+from typing import Any, Self, TypeVar
+
+from dejacheck.analysis.layout import post_layout
+from dejacheck.analysis.passage import has_words
+from dejacheck.engine.settings import new_settings, rebuilt_settings
+from dejacheck.errors import InputError, ModelError, StoreError
+from dejacheck.folders import default_location
+from dejacheck.indexer.analyst import Analyst
+from dejacheck.indexer.drafts import CHECKS, POSTS, Kind
+from dejacheck.indexer.indexer import LOADING, UPDATED, AddReport, Indexer
+from dejacheck.indexer.intake import Records, take_in
+from dejacheck.indexer.publishers import Publishers
+from dejacheck.indexer.rebuilding import Rebuilder
+from dejacheck.indexer.subscriptions import Subscriptions
+from dejacheck.models.names import DEFAULT_MODEL, full_name
+from dejacheck.progress import Progress, in_batches, silent
+from dejacheck.records import Answer, FactCheck, Filters, Post, PostsAnswer, StoredPost, parse
+from dejacheck.rerank.inquiry import Request
+from dejacheck.rerank.matcher import EMPTY_INDEX, Matcher, status_of
+from dejacheck.rerank.reverse import NO_POSTS, posts_covered
+from dejacheck.rerank.shipped import ranker_origin
+from dejacheck.sources.access import OWN, Access
+from dejacheck.sources.items import Incoming, Origin, Problem
+from dejacheck.sources.reading import Reading, ReadOptions
+from dejacheck.sources.subscription import Subscription, subscribed
+from dejacheck.store.location import open_store
+from dejacheck.store.protocol import Generation, Settings
+from dejacheck.tips.triage import Triage, triage
+
+MAX_HITS = 1000
+_POSTS_AT_ONCE = 64
+_CLUSTER_HITS = 3
+_RECORDS_AT_ONCE = 1000
+_AS_STORED = Origin(access=Access(files=True))
+
+Day = datetime.date | str | None
+Names = str | Sequence[str]
+Image = str | bytes | os.PathLike[str]
+Images = Image | Sequence[Image]
+Exported = TypeVar("Exported", FactCheck, StoredPost)
+
+
+@dataclass(frozen=True)
+class Info:
+    location: str
+    factchecks: int = 0
+    posts: int = 0
+    pictures: int = 0
+    languages: Mapping[str, int] = field(default_factory=dict)
+    model: str | None = None
+    picture_model: str | None = None
+    ranker: str | None = None
+    """"fitted" for this model, "general", or "trained" on this index."""
+    complete: bool = True
+    updated: str | None = None
+    bytes: int = 0
+
+
+class Index:
+    """Fact-checks, and optionally posts, at one location. Safe to share between threads."""
+
+    def __init__(
+        self,
+        location: str | os.PathLike[str] | None = None,
+        model: str | None = None,
+        wait: float = 10,
+        picture_model: str | None = None,
+    ):
+        """The models are those of a new index. `wait` is the seconds to wait for a writer."""
+        self.location = str(location or default_location())
+        self.store = open_store(self.location)
+        self._model = full_name(model) if model else None
+        self._picture_model = full_name(picture_model) if picture_model else None
+        self._wait = wait
+        self._matcher: Matcher | None = None
+        self.generation()
+
+    def add(self, records: Records, *, progress: Progress = silent, **options: Any) -> AddReport:
+        """Add or update fact-checks: a file, folder or address, a mapping or FactCheck, or any number
+        of these.
+
+        The options are those of ReadOptions.
+        """
+        return self._add(CHECKS, records, ReadOptions(**options), progress)
+
+    def add_posts(self, posts: Records, *, progress: Progress = silent, **options: Any) -> AddReport:
+        """Store posts, each with any `factchecks` that a person confirmed for it and any `label`."""
+        return self._add(POSTS, posts, ReadOptions(**options), progress)
+
+    def pull(
+        self, *sources: str | Subscription, full: bool = False, progress: Progress = silent
+    ) -> AddReport:
+        """Fetch what is new in these sources, and remember them. With none, in every remembered one."""
+        known = {each.name: each for each in self.subscriptions.all()}
+        chosen = [known.get(each) or subscribed(each) if isinstance(each, str) else each for each in sources]
+        return self.subscriptions.pull(chosen, full, progress)
+
+    @property
+    def subscriptions(self) -> Subscriptions:
+        return Subscriptions(self.writing, self.generation)
+
+    def publishers(self) -> Publishers:
+        return Publishers.of(self.existing())
+
+    def set_publishers(self, *, trust: Names = (), block: Names = (), forget: Names = ()) -> Publishers:
+        """Each is a site, such as "example.org", and covers its subdomains."""
+        with self.writing() as generation:
+            changed = Publishers.of(generation).changed(
+                _listed(trust), _listed(block), _listed(forget), generation.checks.sites()
+            )
+            changed.save(generation)
+        return changed
+
+    def search(
+        self, post: str | Post | Mapping[str, Any] = "", k: int = 10, *, images: Images = (), **options: Any
+    ) -> Answer:
+        """The fact-checks that cover one post. Takes the options of `search_many`."""
+        return next(self.search_many([as_post(post, images)], k, **options))
+
+    def search_many(
+        self,
+        posts: Iterable[str | Post | Mapping[str, Any]],
+        k: int = 10,
+        *,
+        all: bool = False,
+        lang: Names = (),
+        publisher: Names = (),
+        since: Day = None,
+        until: Day = None,
+        access: Access = OWN,
+    ) -> Iterator[Answer]:
+        """An answer for each post, in order. `all` keeps weak hits too. `access` limits where pictures
+        may be."""
+        request = _request(k, all, lang, publisher, since, until)
+        if isinstance(posts, str):
+            raise InputError("search_many takes a list of posts. For one, call search.")
+        for batch in in_batches(map(as_post, posts), _POSTS_AT_ONCE):
+            if matcher := self.matcher():
+                yield from (answer for _, answer in matcher.answers(batch, request, access))
+                continue
+            for post in batch:
+                readable = bool(post.images) or any(
+                    has_words(layout.text) for layout in post_layout(post.text)
+                )
+                yield Answer(id=post.id, status=status_of([], readable), warnings=(EMPTY_INDEX,), hits=())
+
+    def cluster(
+        self,
+        posts: Iterable[str | Post | Mapping[str, Any] | Problem],
+        *,
+        access: Access = OWN,
+        progress: Progress = silent,
+    ) -> Triage:
+        """An answer for each post, and the posts grouped by claim."""
+        given = [post if isinstance(post, Problem) else as_post(post) for post in posts]
+        if matcher := self.matcher():
+            return triage(matcher, given, Request(_CLUSTER_HITS), access, progress)
+        # Tips can be grouped before there is any fact-check.
+        with (
+            TemporaryDirectory() as folder,
+            Index(folder, self._model, picture_model=self._picture_model) as empty,
+        ):
+            empty.add(())
+            return empty.cluster(given, access=access, progress=progress)
+
+    def search_posts(
+        self,
+        factcheck: str | FactCheck | Mapping[str, Any],
+        k: int = 10,
+        *,
+        all: bool = False,
+        lang: Names = (),
+        since: Day = None,
+        until: Day = None,
+    ) -> PostsAnswer:
+        """The stored posts that a fact-check, or a claim, covers."""
+        request = _request(k, all, lang, (), since, until)
+        check = parse(FactCheck, {"claim": factcheck} if isinstance(factcheck, str) else factcheck)
+        if not (matcher := self.matcher()):
+            return PostsAnswer(id=check.id or None, status="not_found", warnings=(NO_POSTS,), hits=())
+        return posts_covered(matcher, check, request)
+
+    def confirm(self, post_id: str, factcheck_id: str, *, undo: bool = False) -> None:
+        """Record, or take back, that a fact-check covers a stored post."""
+        with self.store.lock(self._wait):
+            generation = self.existing()
+            document = generation.posts.documents([post_id]).get(post_id)
+            if not document:
+                raise InputError(f"No stored post has the id {post_id!r}.")
+            post = StoredPost.model_validate_json(document)
+            if undo and factcheck_id not in post.factchecks:
+                raise InputError(f"Post {post_id!r} is not confirmed for {factcheck_id!r}.")
+            others = tuple(id for id in post.factchecks if id != factcheck_id)
+            changed = post.model_copy(update={"factchecks": others if undo else (*others, factcheck_id)})
+            if not undo and not generation.checks.documents([factcheck_id]):
+                raise InputError(f"No fact-check has the id {factcheck_id!r}.")
+            Indexer(Analyst(generation), POSTS).add([Incoming(changed, _AS_STORED)], 1, silent)
+
+    def remove(self, ids: Names, *, posts: bool = False) -> list[str]:
+        """Erase fact-checks, or stored posts. Returns the ids that were there."""
+        with self.store.lock(self._wait):
+            generation = self.existing()
+            collection = generation.posts if posts else generation.checks
+            present = list(collection.documents(_listed(ids)))
+            if present and posts:
+                self.store.discard_successor()  # A half-built generation holds its own copy.
+            if present:
+                Indexer(Analyst(generation), POSTS if posts else CHECKS).remove(present)
+        return present
+
+    def export(self) -> Iterator[FactCheck]:
+        """Every fact-check, in the order first added. Never a post."""
+        return self._exported(CHECKS, FactCheck)
+
+    def export_posts(self) -> Iterator[StoredPost]:
+        return self._exported(POSTS, StoredPost)
+
+    def info(self) -> Info:
+        if not (generation := self.generation()):
+            return Info(self.location)
+        notes = generation.notes([LOADING, UPDATED])
+        return Info(
+            location=self.location,
+            factchecks=generation.checks.count(),
+            posts=generation.posts.count(),
+            pictures=generation.checks.picture_count(),
+            picture_model=generation.settings.picture_model,
+            languages=generation.checks.languages(),
+            model=generation.settings.model,
+            ranker=ranker_origin(generation.settings),
+            complete=LOADING not in notes,
+            updated=notes.get(UPDATED),
+            bytes=self.store.size_in_bytes(),
+        )
+
+    def reindex(
+        self, model: str | None = None, *, picture_model: str | None = None, progress: Progress = silent
+    ) -> list[str]:
+        """Rebuild from the stored records, with other models if given. Searches go on meanwhile.
+
+        Returns a warning for each picture that could not be read.
+        """
+        with self.rebuilding() as current:
+            settings = rebuilt_settings(current.settings, model, picture_model)
+            rebuilder = Rebuilder(current, Analyst(successor := self.store.successor(settings)))
+            rebuilder.run(progress)
+            self.store.promote(successor)
+            self._model = self._picture_model = None
+        return rebuilder.warnings
+
+    def close(self) -> None:
+        self._matcher = None
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self.close()
+
+    # What follows serves evaluation and training, and may change.
+
+    def generation(self) -> Generation | None:
+        generation = self.store.current()
+        for option, wanted in (("model", self._model), ("picture-model", self._picture_model)):
+            if generation and wanted not in (
+                None,
+                own := getattr(generation.settings, option.replace("-", "_")),
+            ):
+                raise ModelError(
+                    f"The index at {self.location} was built with {own}, "
+                    f"not {wanted}. To move it, run `dejacheck reindex --{option} {wanted}`."
+                )
+        return generation
+
+    def matcher(self) -> Matcher | None:
+        generation = self.generation()
+        if self._matcher is None or self._matcher.generation is not generation:
+            self._matcher = Matcher(generation) if generation else None
+        return self._matcher
+
+    @contextmanager
+    def rebuilding(self) -> Iterator[Generation]:
+        """Keeps other writers out while a successor to the current generation is built."""
+        self.existing()
+        with self.store.lock(self._wait):
+            yield self.existing()
+
+    def build_successor(self, settings: Settings, progress: Progress) -> Generation:
+        current, successor = self.existing(), self.store.successor(settings)
+        Rebuilder(current, Analyst(successor)).run(progress)
+        return successor
+
+    def existing(self) -> Generation:
+        if generation := self.generation():
+            return generation
+        raise StoreError(f"There is no index at {self.location}. Make one with `dejacheck index FILE`.")
+
+    def _add(self, kind: Kind, given: Records, options: ReadOptions, progress: Progress) -> AddReport:
+        records, total = take_in(given, Reading("", kind.record, options))
+        with self.writing() as generation:
+            return Indexer(Analyst(generation), kind).add(records, total, progress)
+
+    @contextmanager
+    def writing(self) -> Iterator[Generation]:
+        """Be the only writer. Makes the index if there is none."""
+        with self.store.lock(self._wait):
+            if not self.generation():
+                settings = new_settings(self._model or DEFAULT_MODEL, self._picture_model)
+                self.store.promote(self.store.successor(settings))
+            yield self.existing()
+
+    def _exported(self, kind: Kind, shape: type[Exported]) -> Iterator[Exported]:
+        collection = kind.collection(self.existing())
+        for ids in in_batches(collection.ids(), _RECORDS_AT_ONCE):
+            documents = collection.documents(ids)
+            for record in (shape.model_validate_json(documents[id]) for id in ids if id in documents):
+                entries = collection.entries([record.id]).values() if record.images else ()
+                copies = tuple(picture.as_copy() for entry in entries for picture in entry.pictures)
+                yield record.model_copy(update={"copies": copies}) if copies else record
+
+
+def _listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def as_post(post: str | Post | Mapping[str, Any], images: Images = ()) -> Post:
+    given = parse(Post, {"text": post} if isinstance(post, str) else post)
+    if not images:
+        return given
+    return parse(Post, {**dict(given), "images": given.images + parse(Post, {"images": images}).images})
+
+
+def _request(k: int, weak_too: bool, lang: Names, publisher: Names, since: Day, until: Day) -> Request:
+    if not 1 <= k <= MAX_HITS:
+        raise InputError(f"k must be from 1 to {MAX_HITS}.")
+    return Request(
+        k, weak_too, parse(Filters, {"langs": lang, "publishers": publisher, "since": since, "until": until})
+    )

@@ -1,0 +1,1 @@
+"""Seeded builders of picture benchmarks, and their measures."""

@@ -1,0 +1,1 @@
+"""Text, OCR and picture vectors to one joint vector."""

@@ -1,0 +1,1 @@
+"""Builds CPU graphs from torch models."""

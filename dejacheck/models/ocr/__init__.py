@@ -1,0 +1,1 @@
+"""Finds and reads the lines of text in a picture."""

@@ -1,0 +1,1 @@
+"""Many tips at once: their groups, and the sheet of results."""
