@@ -6,8 +6,12 @@ from pathlib import Path
 import platformdirs
 
 
+def data_folder() -> Path:
+    return platformdirs.user_data_path("dejacheck")
+
+
 def default_location() -> str:
-    return os.environ.get("DEJACHECK_INDEX") or str(platformdirs.user_data_path("dejacheck") / "index")
+    return os.environ.get("DEJACHECK_INDEX") or str(data_folder() / "index")
 
 
 def cache_folder() -> Path:

@@ -90,7 +90,9 @@ def _or_none(value: object, validate: Callable[[object], object]) -> object:
 
 
 def _to_sequence(value: object) -> object:
-    return (value,) if isinstance(value, str | bytes | os.PathLike) else value
+    if isinstance(value, str | bytes | os.PathLike):
+        return (value,) if value != "" else ()
+    return value
 
 
 def _to_picture(value: object) -> object:
@@ -332,7 +334,7 @@ class PostsAnswer(BaseModel, frozen=True):
     hits: tuple[PostHit, ...]
 
 
-Given = TypeVar("Given", bound=_Given)
+Given = TypeVar("Given", bound=BaseModel)
 
 
 def parse(kind: type[Given], given: object) -> Given:

@@ -1,9 +1,10 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
 from servers import Site
-from support import SMALL_MODEL
+from support import SMALL_MODEL, serving
 
 from dejacheck import Index
 from dejacheck.engine.demo import SAMPLE
@@ -49,3 +50,14 @@ def site():
 def other_site():
     with Site() as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def served(sample, tmp_path_factory):
+    """A server with default settings, on a copy of the sample."""
+    home = tmp_path_factory.mktemp("served")
+    shutil.copytree(sample.location, home / "index")
+    with serving("--index", home / "index", XDG_DATA_HOME=str(home)) as client:
+        client.location, client.token = home / "index", (home / "dejacheck" / "token").read_text()
+        client.owner = {"Authorization": f"Bearer {client.token}"}
+        yield client

@@ -1,9 +1,15 @@
 import io
 import json
+import os
 import random
+import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+
+import httpx
 
 from dejacheck.sources.formats import read_stream
 from dejacheck.sources.items import Incoming, Note
@@ -109,3 +115,29 @@ def read_bytes(data, name, url=None, **options):
     return [
         item.record if isinstance(item, Incoming) else item for item in items if not isinstance(item, Note)
     ]
+
+
+@contextmanager
+def serving(*arguments, **variables):
+    """A real `dejacheck serve`, as a client of it. `client.stop()` ends it and returns all that it
+    printed."""
+    process = subprocess.Popen(
+        [*COMMAND, "serve", "--port", "0", *map(str, arguments)],
+        env=os.environ | variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+    try:
+        printed = ""
+        while not (address := re.search(r"Serving .* at (http\S+)/", printed)):
+            printed += (line := process.stdout.readline())
+            assert line, printed
+        rest = ThreadPoolExecutor(1).submit(process.stdout.read)
+        with httpx.Client(base_url=address[1], timeout=120, trust_env=False) as client:
+            client.url, client.pid = address[1], process.pid
+            client.stop = lambda: process.terminate() or printed + rest.result(30)
+            yield client
+    finally:
+        process.kill()
+        process.wait()

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from dejacheck.cli import loading, measuring, records, searching
+from dejacheck.cli import loading, measuring, records, searching, serving
 from dejacheck.cli.console import MessageHandler, say
 from dejacheck.errors import DejacheckError
 
@@ -38,6 +38,8 @@ app.command("remove")(records.remove)
 app.command("confirm")(records.confirm)
 app.command("info")(records.info)
 app.command("reindex")(records.reindex)
+app.command("serve")(serving.serve)
+app.command("mcp")(serving.mcp)
 app.command("train")(measuring.train)
 app.command("eval")(measuring.evaluate)
 

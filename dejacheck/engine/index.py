@@ -4,7 +4,7 @@ import datetime
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from tempfile import TemporaryDirectory
 from types import TracebackType
 from typing import Any, Self, TypeVar
@@ -15,6 +15,7 @@ from dejacheck.engine.settings import new_settings, rebuilt_settings
 from dejacheck.errors import InputError, ModelError, StoreError
 from dejacheck.folders import default_location
 from dejacheck.indexer.analyst import Analyst
+from dejacheck.indexer.decisions import confirm, decide
 from dejacheck.indexer.drafts import CHECKS, POSTS, Kind
 from dejacheck.indexer.indexer import LOADING, UPDATED, AddReport, Indexer
 from dejacheck.indexer.intake import Records, take_in
@@ -24,12 +25,13 @@ from dejacheck.indexer.subscriptions import Subscriptions
 from dejacheck.models.names import DEFAULT_MODEL, full_name
 from dejacheck.progress import Progress, in_batches, silent
 from dejacheck.records import Answer, FactCheck, Filters, Post, PostsAnswer, StoredPost, parse
+from dejacheck.rerank.evidence import ClaimEvidence, evidence_of
 from dejacheck.rerank.inquiry import Request
 from dejacheck.rerank.matcher import EMPTY_INDEX, Matcher, status_of
 from dejacheck.rerank.reverse import NO_POSTS, posts_covered
 from dejacheck.rerank.shipped import ranker_origin
 from dejacheck.sources.access import OWN, Access
-from dejacheck.sources.items import Incoming, Origin, Problem
+from dejacheck.sources.items import Problem
 from dejacheck.sources.reading import Reading, ReadOptions
 from dejacheck.sources.subscription import Subscription, subscribed
 from dejacheck.store.location import open_store
@@ -40,7 +42,6 @@ MAX_HITS = 1000
 _POSTS_AT_ONCE = 64
 _CLUSTER_HITS = 3
 _RECORDS_AT_ONCE = 1000
-_AS_STORED = Origin(access=Access(files=True))
 
 Day = datetime.date | str | None
 Names = str | Sequence[str]
@@ -143,15 +144,15 @@ class Index:
         request = _request(k, all, lang, publisher, since, until)
         if isinstance(posts, str):
             raise InputError("search_many takes a list of posts. For one, call search.")
-        for batch in in_batches(map(as_post, posts), _POSTS_AT_ONCE):
-            if matcher := self.matcher():
-                yield from (answer for _, answer in matcher.answers(batch, request, access))
-                continue
-            for post in batch:
-                readable = bool(post.images) or any(
-                    has_words(layout.text) for layout in post_layout(post.text)
-                )
-                yield Answer(id=post.id, status=status_of([], readable), warnings=(EMPTY_INDEX,), hits=())
+        yield from self._answers(posts, request, access)
+
+    def evidence(
+        self, claims: Names, k: int = 5, *, as_of: Day = None, lang: Names = (), publisher: Names = ()
+    ) -> list[ClaimEvidence]:
+        """Passages for each claim. `as_of` hides later and undated fact-checks, and what people confirmed."""
+        request = replace(_request(k, False, lang, publisher, None, as_of), through_posts=not as_of)
+        listed = _listed(claims)
+        return list(map(evidence_of, listed, self._answers(listed, request, OWN)))
 
     def cluster(
         self,
@@ -191,19 +192,45 @@ class Index:
 
     def confirm(self, post_id: str, factcheck_id: str, *, undo: bool = False) -> None:
         """Record, or take back, that a fact-check covers a stored post."""
-        with self.store.lock(self._wait):
-            generation = self.existing()
-            document = generation.posts.documents([post_id]).get(post_id)
-            if not document:
-                raise InputError(f"No stored post has the id {post_id!r}.")
-            post = StoredPost.model_validate_json(document)
-            if undo and factcheck_id not in post.factchecks:
-                raise InputError(f"Post {post_id!r} is not confirmed for {factcheck_id!r}.")
-            others = tuple(id for id in post.factchecks if id != factcheck_id)
-            changed = post.model_copy(update={"factchecks": others if undo else (*others, factcheck_id)})
-            if not undo and not generation.checks.documents([factcheck_id]):
-                raise InputError(f"No fact-check has the id {factcheck_id!r}.")
-            Indexer(Analyst(generation), POSTS).add([Incoming(changed, _AS_STORED)], 1, silent)
+        self.existing()
+        with self.writing() as generation:
+            confirm(generation, post_id, factcheck_id, undo)
+
+    def feedback(
+        self, post: str | Post | Mapping[str, Any], factcheck_id: str, same: bool, *, access: Access = OWN
+    ) -> str:
+        """Store a post with a person's decision on one fact-check. Returns the stored post's id."""
+        if not self.get(factcheck_id):
+            raise InputError(f"No fact-check has the id {factcheck_id!r}.")
+        with self.writing() as generation:
+            return decide(generation, as_post(post), factcheck_id, same, access)
+
+    def get(self, id: str) -> FactCheck | None:
+        generation = self.generation()
+        document = generation and generation.checks.documents([id]).get(id)
+        return FactCheck.model_validate_json(document) if document else None
+
+    def picture(self, id: str, number: int = 0) -> bytes | None:
+        """The index's own JPEG of a fact-check's picture, by its place in `images`."""
+        generation = self.generation()
+        if not (entry := generation and generation.checks.entries([id]).get(id)):
+            return None
+        wanted = FactCheck.model_validate_json(entry.document).images[number : number + 1]
+        return next((picture.copy for picture in entry.pictures if picture.source in wanted), None)
+
+    def newest(
+        self, count: int = 10, skip: int = 0, *, lang: Names = (), publisher: Names = (), since: Day = None
+    ) -> list[FactCheck]:
+        """By date, with the undated last."""
+        filters = _request(1, False, lang, publisher, since, None).filters
+        if not (generation := self.generation()):
+            return []
+        filters = filters.model_copy(update={"blocked": Publishers.of(generation).blocked})
+        return list(map(FactCheck.model_validate_json, generation.checks.newest(filters, count, skip)))
+
+    def count(self) -> int:
+        generation = self.generation()
+        return generation.checks.count() if generation else 0
 
     def remove(self, ids: Names, *, posts: bool = False) -> list[str]:
         """Erase fact-checks, or stored posts. Returns the ids that were there."""
@@ -304,6 +331,19 @@ class Index:
         if generation := self.generation():
             return generation
         raise StoreError(f"There is no index at {self.location}. Make one with `dejacheck index FILE`.")
+
+    def _answers(
+        self, posts: Iterable[str | Post | Mapping[str, Any]], request: Request, access: Access
+    ) -> Iterator[Answer]:
+        for batch in in_batches(map(as_post, posts), _POSTS_AT_ONCE):
+            if matcher := self.matcher():
+                yield from (answer for _, answer in matcher.answers(batch, request, access))
+                continue
+            for post in batch:
+                readable = bool(post.images) or any(
+                    has_words(layout.text) for layout in post_layout(post.text)
+                )
+                yield Answer(id=post.id, status=status_of([], readable), warnings=(EMPTY_INDEX,), hits=())
 
     def _add(self, kind: Kind, given: Records, options: ReadOptions, progress: Progress) -> AddReport:
         records, total = take_in(given, Reading("", kind.record, options))

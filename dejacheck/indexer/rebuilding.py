@@ -5,12 +5,10 @@ from dejacheck.indexer.drafts import CHECKS, POSTS, Kind, draft
 from dejacheck.indexer.indexer import bounded
 from dejacheck.indexer.writer import is_unchanged, write
 from dejacheck.progress import Progress, in_batches
-from dejacheck.sources.access import Access
+from dejacheck.sources.access import STORED
 from dejacheck.store.protocol import Entry, Generation
 
 _RECORDS_AT_ONCE = 256
-# A stored record no longer says who wrote it, so its addresses are trusted like a stranger's.
-_STORED = Access(files=True)
 
 
 class Rebuilder:
@@ -49,7 +47,7 @@ class Rebuilder:
                     each.digest for each in known
                 ]
                 known = before.pictures if before and is_done else list(self._analyst.redone(known))
-            album = self._analyst.album(record.images, _STORED, known, [each.as_copy() for each in known])
+            album = self._analyst.album(record.images, STORED, known, [each.as_copy() for each in known])
             self.warnings += [f"{entry.id}: {warning}" for warning in album.warnings]
             if not is_unchanged((drafted := draft(record, album.pictures)).entry, before):
                 drafts.append(drafted)

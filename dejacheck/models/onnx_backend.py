@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 from dejacheck.arrays import Floats
 from dejacheck.models.encoder import ModelSpec, WindowedEncoder
 from dejacheck.models.graphs import GRAPH, SPEC
-from dejacheck.models.sessions import Sessions, cores, on_cores
+from dejacheck.models.sessions import AllCores, Sessions, cores, on_cores
 
 TABLE, TOKENIZER = "table.npy", "tokenizer.json"
 _MANY_PER_CORE = 4
@@ -20,12 +20,14 @@ class _Graph:
     def __init__(self, folder: Path) -> None:
         self._table = np.load(folder / TABLE, mmap_mode="r").view(np.ndarray)
         self._session = Sessions(folder / GRAPH)
+        self._all_cores = AllCores()
 
     def __call__(self, sequences: Sequence[list[int]], prompt_tokens: int) -> list[tuple[Floats, Floats]]:
         """Runs each sequence alone. Activations are quantised over a whole batch, so in one a text's vector
         would depend on its neighbours. A sequence on each core is nearly as fast, and always the same."""
         if len(sequences) < _MANY_PER_CORE * cores():
-            return [self._run(ids, prompt_tokens, cores()) for ids in sequences]
+            with self._all_cores.if_free() as threads:
+                return [self._run(ids, prompt_tokens, threads) for ids in sequences]
         return on_cores(lambda ids: self._run(ids, prompt_tokens, threads=1), sequences)
 
     def _run(self, sequence: list[int], prompt_tokens: int, threads: int) -> tuple[Floats, Floats]:

@@ -1,8 +1,11 @@
 """ONNX Runtime sessions, and work spread over the cores."""
 
+import math
 import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -12,6 +15,8 @@ import onnxruntime
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_CROWDED_SECONDS = 0.2
 
 
 @cache
@@ -46,6 +51,25 @@ class Sessions:
             if threads not in self._open:
                 self._open[threads] = open_session(self._path, threads)
             return self._open[threads]
+
+
+class AllCores:
+    """A lone caller gets every core. Callers that overlap get one each, which does more work in all."""
+
+    def __init__(self) -> None:
+        self._callers: set[int] = set()
+        self._crowded_at = -math.inf
+
+    @contextmanager
+    def if_free(self) -> Iterator[int]:
+        self._callers.add(threading.get_ident())
+        if len(self._callers) > 1:
+            self._crowded_at = time.monotonic()
+        try:
+            # Between two runs of the model the others are ranking, which takes their cores too.
+            yield 1 if time.monotonic() - self._crowded_at < _CROWDED_SECONDS else cores()
+        finally:
+            self._callers.discard(threading.get_ident())
 
 
 def on_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

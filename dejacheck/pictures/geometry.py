@@ -167,7 +167,13 @@ def _compare(mine: Surface, theirs: Surface, affine: Array, inliers: int, around
     region = _main_region(alike)
     if region is None:
         return None
-    inside = region.slices(other.shape)
+    # A window at the photo's edge also holds whatever surrounds it, which differs.
+    rows, columns = region.slices(other.shape)
+    margin = min(_WINDOW - 2, (min(other[rows, columns].shape) - 1) // 4)
+    inside = (
+        slice(rows.start + margin, rows.stop - margin),
+        slice(columns.start + margin, columns.stop - margin),
+    )
     unlike = (detailed & (correlation < _ALIKE / 2))[inside]
     agreeing = int(alike[inside].sum())
     region_in_mine = _mapped(region, cv2.invertAffineTransform(affine), theirs, mine)
@@ -177,8 +183,8 @@ def _compare(mine: Surface, theirs: Surface, affine: Array, inliers: int, around
         theirs=region,
         mirrored=bool(np.linalg.det(affine[:, :2]) < 0),
         inliers=inliers,
-        agreement=agreeing / int((detailed | alike)[inside].sum()),
-        detail=agreeing / _WINDOW**2,
+        agreement=agreeing / max(int((detailed | alike)[inside].sum()), 1),
+        detail=int(alike[rows, columns].sum()) / _WINDOW**2,
         largest_difference=_largest_patch(unlike) / unlike.size,
         plainness=float(np.sort(shades)[-3:].sum() / shades.sum()),
         prominence=min(

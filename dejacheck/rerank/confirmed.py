@@ -1,6 +1,6 @@
 """What people decided about stored posts, applied to a post that is like one of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -37,7 +37,9 @@ class ConfirmedPosts:
                 analysis, self._posts, Filters(), (), (), _CLOSEST, only_confirmed=True
             )
             for sighting in filter(lambda each: each.overlap, sightings.values()):
-                self._by_picture |= dict.fromkeys(self._decided(sighting.entry).factchecks, sighting)
+                post = self._decided(sighting.entry)
+                self._by_picture |= dict.fromkeys(post.factchecks, sighting)
+                self._note_refusals(sighting.entry, post, is_same_picture=True)
 
     def most(self) -> dict[str, float]:
         """The most that each fact-check can score this way."""
@@ -96,8 +98,17 @@ class ConfirmedPosts:
             post = self._decided(entry)
             if scored.score >= RELATED:
                 self._by_text |= dict.fromkeys(post.factchecks, (scored, Stack(entry.passages)))
-            if scored.score >= scorer.ranker.same and _is_repeat(self._analysis, entry):
-                self._refused = self._refused - set(post.factchecks) | set(post.not_factchecks)
+            self._note_refusals(entry, post, is_same_picture=False)
+
+    def _note_refusals(self, entry: Entry, post: StoredPost, is_same_picture: bool) -> None:
+        """A refused post is usually a near miss of the claim, so its refusal holds only for its own words."""
+        has_pictures = bool(self._analysis.pictures or entry.pictures)
+        if _words(self._analysis.typed) == _words(entry.analysis.typed) and (
+            is_same_picture
+            or not has_pictures
+            or (self._analysis.pictured and _words(self._analysis.passages) == _words(entry.passages))
+        ):
+            self._refused |= set(post.not_factchecks)
 
     def _either_way(self, scored: Scored, stored: Entry) -> Scored:
         """The ranker expects the post to be the wordier of the two. Here either may be."""
@@ -114,10 +125,5 @@ class ConfirmedPosts:
         return StoredPost.model_validate_json(entry.document)
 
 
-def _is_repeat(analysis: Analysis, stored: Entry) -> bool:
-    """A refused post is usually a near miss of the claim, so its refusal holds only for its own words."""
-    words = (
-        {word for each in passages for word in each.wording.split()}
-        for passages in (analysis.passages, stored.passages)
-    )
-    return next(words) >= next(words)
+def _words(passages: Sequence[Passage]) -> set[bytes]:
+    return {word for passage in passages for word in passage.wording.split()}

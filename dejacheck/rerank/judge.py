@@ -21,6 +21,7 @@ _FEW_WORDS = 3
 _STATEMENT_WORDS = 3
 _OWN_STORY_WORDS = 8
 _UNRELATED = 0.01
+_NOTHING_ALIKE = 0.2
 _HOPELESS = 0.02
 _LONG_POST_WORDS = 15
 _WHOLE_POST_SHARE = 0.5
@@ -70,6 +71,9 @@ class Judge:
         )
         is_listed = is_keyword_match(pair) and not scored.post.passages[-1].in_picture
         evidence = Evidence(scored.score, why=why, listed=is_listed)
+        if not why.words and scored.cosine < _NOTHING_ALIKE and pair.trusts_meaning:
+            # Among the few records that pass a filter, the least unlike one stands out all the same.
+            evidence = replace(evidence, score=min(scored.score, 0.99 * RELATED))
         if in_picture and len(pair.found.words) < _STATEMENT_WORDS:
             return replace(evidence, score=min(scored.score, RELATED / 2)).cautioned(
                 "the picture has too few words"

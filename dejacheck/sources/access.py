@@ -22,6 +22,8 @@ class Access:
 OWN = Access(files=True, any_network=True)
 """For what the user wrote."""
 PUBLIC = Access()
+STORED = Access(files=True)
+"""A stored record no longer says who wrote it. Only the user's own can name a file."""
 
 
 def _server(url: str) -> object:

@@ -62,7 +62,7 @@ def read_delimited(data: bytes, reading: Reading) -> Table:
         )
 
     separator = max(_SEPARATORS, key=fit)
-    remark = "" if encoding.lower().startswith(("utf", "ascii")) else f"taken to be in {encoding}; "
+    remark = "" if encoding.lower().startswith("utf") or text.isascii() else f"taken to be in {encoding}; "
     return Table.of(list(_rows(lines, separator, int(fit(separator)[1]))), reading, remark, separator)
 
 

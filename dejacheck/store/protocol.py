@@ -122,6 +122,9 @@ class Collection(Protocol):
     def ids(self) -> Iterator[str]:
         """In the order that they were first added."""
 
+    def newest(self, filters: Filters, count: int, skip: int) -> list[str]:
+        """Documents by date, with the undated last."""
+
     def linked(self, links: Sequence[str], filters: Filters) -> list[str]:
         """Ids of the entries that hold any of these links."""
 

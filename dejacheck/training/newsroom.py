@@ -82,6 +82,7 @@ def _with_text_weights(
     progress: Progress,
 ) -> Weights:
     examples = [Example(each.analysis.passages, each.answers) for each in fitted if each.analysis.passages]
+    examples += _refusals(old.generation)
     cases = [
         case
         for batch in in_batches(examples, 64, "Mining hard negatives", len(examples), progress)
@@ -151,6 +152,18 @@ def _confirmed(generation: Generation) -> list[_Confirmed]:
             "Add more with `dejacheck index --posts` or `dejacheck confirm`."
         )
     return confirmed
+
+
+def _refusals(generation: Generation) -> list[Example]:
+    """Posts with only "not the same" decisions. Nothing is known of the records that nobody looked at."""
+    examples: list[Example] = []
+    for batch in in_batches(generation.posts.ids(), 500):
+        for entry in generation.posts.entries(batch).values():
+            post = StoredPost.model_validate_json(entry.document)
+            refused = frozenset(generation.checks.documents(post.not_factchecks))
+            if refused and entry.passages and not post.factchecks and len(examples) < _MOST_POSTS:
+                examples.append(Example(entry.passages, frozenset(), absent_weight=0, judged=refused))
+    return examples
 
 
 def _measure(matcher: Matcher, posts: Sequence[_Confirmed], progress: Progress) -> dict[str, Figure]:

@@ -116,6 +116,12 @@ class EmbeddedCollection:
             yield from (id for _, id in rows)
             last = rows[-1][0]
 
+    def newest(self, filters: Filters, count: int, skip: int) -> list[str]:
+        passing, parameters = where(filters)
+        keys = f"SELECT key FROM {self._name} r WHERE {passing} ORDER BY day DESC, key DESC LIMIT ? OFFSET ?"
+        sql = f"SELECT document FROM {self._name} WHERE key IN ({keys}) ORDER BY day DESC, key DESC"
+        return [document for (document,) in self._database.rows(sql, *parameters, count, skip)]
+
     def linked(self, links: Sequence[str], filters: Filters) -> list[str]:
         passing, parameters = where(filters)
         sql = (

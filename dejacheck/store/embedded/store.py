@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -80,7 +80,12 @@ class EmbeddedStore:
                     shutil.rmtree(folder.rename(doomed), ignore_errors=True)
 
     def size_in_bytes(self) -> int:
-        return sum(path.stat().st_size for path in self._folder.rglob("*") if path.is_file())
+        size = 0
+        for folder, _, names in os.walk(self._folder):
+            for name in names:
+                with suppress(FileNotFoundError):  # A writer may be merging it away.
+                    size += Path(folder, name).stat().st_size
+        return size
 
     def close(self) -> None:
         if self._current:
