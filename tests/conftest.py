@@ -1,7 +1,10 @@
 import os
 import shutil
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
+from clusters import EXISTING, VERSIONS, node
 from hypothesis import settings
 from servers import Site
 from support import SMALL_MODEL, serving
@@ -61,3 +64,10 @@ def served(sample, tmp_path_factory):
         client.location, client.token = home / "index", (home / "dejacheck" / "token").read_text()
         client.owner = {"Authorization": f"Bearer {client.token}"}
         yield client
+
+
+@pytest.fixture(scope="session")
+def elasticsearch():
+    """The address of a server of a version, started when first asked for."""
+    with ExitStack() as running:
+        yield cache(lambda version=VERSIONS[0]: EXISTING or running.enter_context(node(version)).wait().url)

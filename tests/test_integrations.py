@@ -149,3 +149,18 @@ def test_mcp_with_the_official_client(sample):
     assert tools >= {"search", "evidence"} and found.structured_content["hits"][0]["id"] == "lemon-cancer-es"
     assert hidden.structured_content["claims"][0]["passages"] == []
     assert refused.is_error and "never a path" in refused.content[0].text
+
+
+def test_as_of_hides_a_later_correction(small_index):
+    small_index.add(
+        {
+            "claim": "Owls can read newspapers",
+            "rating": "False",
+            "date": "2019-01-01",
+            "updated": "2023-01-01",
+        }
+    )
+    assert [
+        len(small_index.evidence("Owls can read newspapers", as_of=day)[0].passages)
+        for day in ("2020-01-01", "2023-01-01", None)
+    ] == [0, 1, 1]

@@ -64,6 +64,8 @@ FORMS = {
     "cmyk": lambda: saved(card(CLAIM).convert("CMYK"), "JPEG"),
     "webp": lambda: saved(card(CLAIM), "WEBP"),
     "exif": rotated_by_exif,
+    "turned": lambda: saved(card(CLAIM, 26).transpose(Image.Transpose.ROTATE_90)),
+    "upside down": lambda: saved(card(CLAIM, 26).transpose(Image.Transpose.ROTATE_180)),
     "run together": lambda: saved(card("THEMAYORCLOSEDTHE OLDBRIDGETOSELLITSSTEEL", 26)),
     "tiny": lambda: saved(card(CLAIM, 11, (2560, 1440))),
     "crossed out": lambda: saved(crossed_out(card(CLAIM, 26, (760, 240)), random.Random(1))),

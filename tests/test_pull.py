@@ -305,3 +305,36 @@ def test_the_command_remembers_lists_and_forgets(site):
     assert run("pull", "--list").stdout.startswith(f"{source}\t20")
     assert "desk.example" in run("publishers").stdout
     assert run("pull", "--forget", source).returncode == 0 and run("pull", "--list").stdout == ""
+
+
+def test_a_reworded_claim_replaces_the_old_one_or_stays_removed(small_index, site):
+    url = f"{site.url}/2021/owls-1"
+    site.routes["/2021/owls-1"] = page("Owls", review(OWLS, "True", url))
+    small_index.pull(url)
+    site.routes["/2021/owls-1"] = page("Owls", review("Some owls have learnt to read", url=url))
+    small_index.pull()
+    assert ratings(small_index) == {"Some owls have learnt to read": "False"}
+    small_index.remove(next(small_index.export()).id)
+    site.routes["/2021/owls-1"] = page("Owls", review("Owls are literate", url=url))
+    assert small_index.pull().left_out == 1
+
+
+def test_one_claim_checked_in_two_years_is_two_records(small_index):
+    assert (
+        small_index.add(
+            [
+                {"claim": OWLS, "rating": "True", "date": "2019-05-01"},
+                {"claim": OWLS, "rating": "False", "date": "2021-05-01"},
+            ]
+        ).added
+        == 2
+    )
+
+
+def test_a_bot_wall_is_tried_again(small_index, site):
+    url = f"{site.url}/2021/owls-1"
+    site.routes |= {"/feed": rss(("Owls", url)), "/2021/owls-1": page("Just a moment...", body="")}
+    small_index.pull(f"{site.url}/feed")
+    site.routes["/2021/owls-1"] = page("Owls", review(OWLS, url=url))
+    small_index.pull()
+    assert ratings(small_index) == {OWLS: "False"}

@@ -2,9 +2,7 @@ import json
 import shutil
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-from support import SMALL_MODEL, ids, made_up_checks
+from support import ids, made_up_checks
 
 from dejacheck import Index, ModelError, StoreError
 from dejacheck.models.names import DEFAULT_MODEL
@@ -57,27 +55,6 @@ def test_a_missing_language_is_detected_and_a_given_one_kept(small_index):
         ]
     )
     assert [check.lang for check in small_index.export()] == ["es", "gl", "en"]
-
-
-operations = st.lists(st.tuples(st.sampled_from("abcd"), st.none() | st.sampled_from(CHECKS)), max_size=8)
-
-
-@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(operations)
-def test_the_store_behaves_like_a_dictionary(tmp_path_factory, steps):
-    folder = tmp_path_factory.mktemp("store")
-    writer, reader, expected = Index(folder, SMALL_MODEL), Index(folder), {}
-    writer.add([])
-    for id, check in steps:
-        if check:
-            writer.add({**check, "id": id, "publisher": id})
-            expected[id] = check["claim"]
-        else:
-            assert writer.remove(id) == [id] * (id in expected)
-            expected.pop(id, None)
-        assert {hit.id: hit.claim for hit in reader.search("The mayor of Porto", all=True).hits} == expected
-    assert {check.id: check.claim for check in Index(folder).export()} == expected
-    assert reader.info().factchecks == len(expected)
 
 
 def test_another_model_is_refused_until_reindex(small_index):

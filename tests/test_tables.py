@@ -197,3 +197,22 @@ def test_ratings(verdict, ratings):
 )
 def test_no_qualified_true_is_true(word, qualifier, before):
     assert verdict_of(f"{qualifier} {word}" if before else f"{word}, {qualifier}") != "true"
+
+
+def test_a_link_behind_a_cell_or_without_its_scheme_and_a_date_without_its_day():
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for row in (
+        ["Archive"],
+        ["Claim", "Link", "Date"],
+        ["a", "read here", "Mar 2021"],
+        ["b", "www.b.example/2", 2021],
+        ["c", "-", ""],
+    ):
+        book.active.append(row)
+    book.active["B3"].hyperlink = "https://a.example/1"
+    book.save(buffer)
+    assert [(each.url, each.date) for each in read_bytes(buffer.getvalue(), "a.xlsx")] == [
+        ("https://a.example/1", None),
+        ("https://www.b.example/2", None),
+        (None, None),
+    ]

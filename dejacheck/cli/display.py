@@ -71,9 +71,11 @@ def show_clusters(clusters: Mapping[int, "Cluster"]) -> None:
         size = counted(cluster.size, "tip")
         stdout().print(
             Text.assemble(
-                f"{number}. {size} · ", (label, style), " · ", _short(cluster.text, 160) or "(a picture)"
+                f"{number}. {size} · ", (label, style), " · ", _short(cluster.text, 160) or "(no text)"
             )
         )
+        ids = ", ".join(str(id or row + 1) for id, row in zip(cluster.ids[:12], cluster.rows, strict=False))
+        stdout().print(Text(f"   rows or ids: {printable(ids)}{', …' * (cluster.size > 12)}", "dim"))
         if hit := cluster.hit:
             rating = f"[{hit.rating}] " if hit.rating else ""
             stdout().print(

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 Location = Annotated[
     str | None,
-    typer.Option("--index", metavar="LOCATION", help="The index folder. Default: in your data directory."),
+    typer.Option(
+        "--index", metavar="LOCATION", help="A folder, or http(s)://HOST:PORT/NAME on Elasticsearch."
+    ),
 ]
 Demo = Annotated[bool, typer.Option("--demo", help="Use the bundled sample of fact-checks.")]
 Model = Annotated[

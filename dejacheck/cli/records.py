@@ -8,6 +8,7 @@ import typer
 
 from dejacheck.cli.console import counted, printable, say, showing_progress
 from dejacheck.cli.options import Demo, Json, Location, Model, PictureModel, Wait, open_index, refuse_demo
+from dejacheck.errors import InputError
 
 _RANKERS = {
     "fitted": "fitted for this model",
@@ -101,3 +102,23 @@ def reindex(
     for warning in warnings:
         say(f"Warning: {warning}", "yellow")
     say(f"Rebuilt {counted(held.factchecks + held.posts, 'record')} with {held.model}.")
+
+
+def copy(
+    source: Annotated[str, typer.Argument(metavar="FROM", help="A folder, or an index on Elasticsearch.")],
+    target: Annotated[str, typer.Argument(metavar="TO", help="An empty one of either kind.")],
+    wait: Wait = 10,
+) -> None:
+    """Copy a whole index, with its posts, sources and trained weights. Nothing is embedded again."""
+    if not target:
+        raise InputError("TO is empty. Name a folder or an address.")
+    with (
+        open_index(source, wait=wait) as origin,
+        showing_progress() as progress,
+        origin.copy(target, progress=progress) as copied,
+    ):
+        held = copied.info()
+    say(
+        f"Copied {counted(held.factchecks, 'fact-check')} and {counted(held.posts, 'post')} to "
+        f"{held.location}."
+    )

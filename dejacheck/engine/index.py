@@ -3,7 +3,7 @@
 import datetime
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from tempfile import TemporaryDirectory
 from types import TracebackType
@@ -12,9 +12,10 @@ from typing import Any, Self, TypeVar
 from dejacheck.analysis.layout import post_layout
 from dejacheck.analysis.passage import has_words
 from dejacheck.engine.settings import new_settings, rebuilt_settings
-from dejacheck.errors import InputError, ModelError, StoreError
+from dejacheck.errors import BusyError, InputError, ModelError, StoreError
 from dejacheck.folders import default_location
 from dejacheck.indexer.analyst import Analyst
+from dejacheck.indexer.copying import copy_into
 from dejacheck.indexer.decisions import confirm, decide
 from dejacheck.indexer.drafts import CHECKS, POSTS, Kind
 from dejacheck.indexer.indexer import LOADING, UPDATED, AddReport, Indexer
@@ -40,6 +41,7 @@ from dejacheck.tips.triage import Triage, triage
 
 MAX_HITS = 1000
 _POSTS_AT_ONCE = 64
+_WAIT_TO_SWITCH = 3600
 _CLUSTER_HITS = 3
 _RECORDS_AT_ONCE = 1000
 
@@ -77,8 +79,8 @@ class Index:
         picture_model: str | None = None,
     ):
         """The models are those of a new index. `wait` is the seconds to wait for a writer."""
-        self.location = str(location or default_location())
-        self.store = open_store(self.location)
+        self.store = open_store(str(location or default_location()))
+        self.location = self.store.location
         self._model = full_name(model) if model else None
         self._picture_model = full_name(picture_model) if picture_model else None
         self._wait = wait
@@ -149,8 +151,11 @@ class Index:
     def evidence(
         self, claims: Names, k: int = 5, *, as_of: Day = None, lang: Names = (), publisher: Names = ()
     ) -> list[ClaimEvidence]:
-        """Passages for each claim. `as_of` hides later and undated fact-checks, and what people confirmed."""
-        request = replace(_request(k, False, lang, publisher, None, as_of), through_posts=not as_of)
+        """Passages for each claim. `as_of` hides fact-checks that are later, changed later or undated,
+        and what people confirmed."""
+        request = replace(
+            _request(k, False, lang, publisher, None, as_of), through_posts=not as_of, as_it_was=True
+        )
         listed = _listed(claims)
         return list(map(evidence_of, listed, self._answers(listed, request, OWN)))
 
@@ -234,14 +239,15 @@ class Index:
 
     def remove(self, ids: Names, *, posts: bool = False) -> list[str]:
         """Erase fact-checks, or stored posts. Returns the ids that were there."""
-        with self.store.lock(self._wait):
-            generation = self.existing()
-            collection = generation.posts if posts else generation.checks
-            present = list(collection.documents(_listed(ids)))
-            if present and posts:
-                self.store.discard_successor()  # A half-built generation holds its own copy.
-            if present:
-                Indexer(Analyst(generation), POSTS if posts else CHECKS).remove(present)
+        self.existing()
+        with self.writing() as generation:
+            kind = POSTS if posts else CHECKS
+            if present := list(kind.collection(generation).documents(_listed(ids))):
+                Indexer(Analyst(generation), kind).remove(present)
+        if present and posts:
+            # A half-built generation holds its own copy. If its builder is still at work, that will erase it.
+            with suppress(BusyError), self.store.lock(0, "successor"):
+                self.store.discard_successor()
         return present
 
     def export(self) -> Iterator[FactCheck]:
@@ -272,17 +278,37 @@ class Index:
     def reindex(
         self, model: str | None = None, *, picture_model: str | None = None, progress: Progress = silent
     ) -> list[str]:
-        """Rebuild from the stored records, with other models if given. Searches go on meanwhile.
+        """Rebuild from the stored records, with other models if given. Searches and writes go on meanwhile.
 
         Returns a warning for each picture that could not be read.
         """
-        with self.rebuilding() as current:
-            settings = rebuilt_settings(current.settings, model, picture_model)
-            rebuilder = Rebuilder(current, Analyst(successor := self.store.successor(settings)))
+        self.existing()
+        with self.store.lock(self._wait, "successor"):
+            current = self.existing()
+            successor = self.store.successor(rebuilt_settings(current.settings, model, picture_model))
+            rebuilder = Rebuilder(current, Analyst(successor))
             rebuilder.run(progress)
-            self.store.promote(successor)
+            rebuilder.catch_up()
+            with self.store.lock(max(self._wait, _WAIT_TO_SWITCH), "all"):
+                self.existing()  # So that the store forgets what it had cached.
+                rebuilder.catch_up()
+                self.store.promote(successor)
             self._model = self._picture_model = None
         return rebuilder.warnings
+
+    def copy(self, location: str | os.PathLike[str], *, progress: Progress = silent) -> "Index":
+        """Copy the whole index to an empty place, in either store. Other writers wait meanwhile."""
+        target = Index(location, wait=self._wait)
+        if target.count():
+            raise InputError(f"The index at {target.location} holds records. Copy to an empty place.")
+        self.existing()
+        with (
+            self.store.lock(self._wait, "all"),
+            target.store.lock(self._wait, "successor"),
+            target.store.lock(self._wait, "all"),
+        ):
+            copy_into(target.store, self.existing(), progress)
+        return target
 
     def close(self) -> None:
         self._matcher = None
@@ -311,15 +337,16 @@ class Index:
 
     def matcher(self) -> Matcher | None:
         generation = self.generation()
-        if self._matcher is None or self._matcher.generation is not generation:
-            self._matcher = Matcher(generation) if generation else None
-        return self._matcher
+        matcher = self._matcher
+        if matcher is None or matcher.generation is not generation:
+            matcher = self._matcher = Matcher(generation) if generation else None
+        return matcher
 
     @contextmanager
     def rebuilding(self) -> Iterator[Generation]:
         """Keeps other writers out while a successor to the current generation is built."""
         self.existing()
-        with self.store.lock(self._wait):
+        with self.store.lock(self._wait, "successor"), self.store.lock(self._wait, "all"):
             yield self.existing()
 
     def build_successor(self, settings: Settings, progress: Progress) -> Generation:
@@ -337,13 +364,27 @@ class Index:
     ) -> Iterator[Answer]:
         for batch in in_batches(map(as_post, posts), _POSTS_AT_ONCE):
             if matcher := self.matcher():
-                yield from (answer for _, answer in matcher.answers(batch, request, access))
+                yield from self._through_a_switch(matcher, batch, request, access)
                 continue
             for post in batch:
                 readable = bool(post.images) or any(
                     has_words(layout.text) for layout in post_layout(post.text)
                 )
                 yield Answer(id=post.id, status=status_of([], readable), warnings=(EMPTY_INDEX,), hits=())
+
+    def _through_a_switch(
+        self, matcher: Matcher, posts: list[Post], request: Request, access: Access
+    ) -> Iterator[Answer]:
+        """A reindex may end, and delete its old generation, in the middle of a search."""
+        done = 0
+        try:
+            for _, answer in matcher.answers(posts, request, access):
+                yield answer
+                done += 1
+        except StoreError:
+            if self.generation() is matcher.generation:
+                raise
+            yield from self._answers(posts[done:], request, access)
 
     def _add(self, kind: Kind, given: Records, options: ReadOptions, progress: Progress) -> AddReport:
         records, total = take_in(given, Reading("", kind.record, options))
@@ -352,11 +393,13 @@ class Index:
 
     @contextmanager
     def writing(self) -> Iterator[Generation]:
-        """Be the only writer. Makes the index if there is none."""
+        """For changing records. Makes the index if there is none."""
+        if not self.generation():
+            settings = new_settings(self._model or DEFAULT_MODEL, self._picture_model)
+            with self.store.lock(self._wait, "successor"):
+                if not self.generation():
+                    self.store.promote(self.store.successor(settings))
         with self.store.lock(self._wait):
-            if not self.generation():
-                settings = new_settings(self._model or DEFAULT_MODEL, self._picture_model)
-                self.store.promote(self.store.successor(settings))
             yield self.existing()
 
     def _exported(self, kind: Kind, shape: type[Exported]) -> Iterator[Exported]:

@@ -14,10 +14,17 @@ def plain(text: str | None) -> str:
     return " ".join(regex.findall(r"\w+", (text or "").casefold()))
 
 
+def likeness(one: str | None, other: str | None) -> float:
+    mine, theirs = (set(plain(each).split()) for each in (one, other))
+    return len(mine & theirs) / max(len(mine | theirs), 1)
+
+
 def derived_id(check: FactCheck) -> str:
     """One article may check several claims, so its link alone is no identity."""
     wording = [check.claim] if check.claim else [check.title, check.summary, *check.images]
-    return digest(canonical(check.url or "") or check.publisher, *wording)
+    link = canonical(check.url or "")
+    # With no link, only the date tells two checks of one claim apart.
+    return digest(link or check.publisher, *wording, *([str(check.date)] if check.date and not link else ()))
 
 
 def is_one_check(one: FactCheck, other: FactCheck) -> bool:

@@ -103,6 +103,7 @@ class Indexer:
             each for each in batch if not publishers.blocks(site_name(getattr(each.record, "url", None)))
         ]
         report.left_out += len(batch) - len(allowed)
+        report.warnings += [f"{each.where}: {each.warning}" for each in allowed if each.warning]
         ledger = Ledger(self._target, allowed if self._kind is CHECKS else ())
         placed: list[tuple[Record, Incoming]] = []
         for each in allowed:

@@ -8,17 +8,27 @@ from typing import Any
 
 import regex
 
-from dejacheck.indexer.identity import as_article, derived_id, is_one_check, merged, plain, with_lists_of
+from dejacheck.indexer.identity import (
+    as_article,
+    derived_id,
+    is_one_check,
+    likeness,
+    merged,
+    plain,
+    with_lists_of,
+)
 from dejacheck.records import FactCheck, Filters, digest
 from dejacheck.sources.items import Incoming, Origin, Standing
 from dejacheck.store.protocol import Generation
 from dejacheck.text.links import item_links
+from dejacheck.text.ratings import verdict_of
 
 # Notes, by the start of their name.
 _HISTORY = "history "
 """Who last set a record's fields, if not the user, and when each earlier rating was replaced."""
 _REMOVED = "removed "
-"""The claims of an article that the user removed. An empty one stands for the whole article."""
+"""The claims of an article that the user removed. Once none of it is left, the whole article stays out."""
+_REWORDED = 0.6
 
 
 class Ledger:
@@ -62,6 +72,8 @@ class Ledger:
         # To a publisher's page or feed, a link is one article, however its title has changed.
         if not own and (origin.standing < Standing.OWN or any(map(self._is_published, siblings))):
             own = [each for each in siblings if not (each.claim and check.claim)]
+        if not own and check.claim:
+            own = self._reworded(check, incoming.beside, siblings)
         if check.claim or len(own) == 1:
             own = sorted(own, key=lambda each: not each.claim)[:1]
         elif own:
@@ -71,6 +83,31 @@ class Ledger:
         check = check.model_copy(update={"id": derived_id(check)})
         self._record(check, origin, None)
         return [self._hold(check)]
+
+    def _reworded(
+        self, check: FactCheck, beside: Sequence[str] | None, siblings: Sequence[FactCheck]
+    ) -> list[FactCheck]:
+        """The record whose claim the article no longer holds. A table or a feed does not say what is gone."""
+        others = sorted(siblings, key=lambda each: -likeness(each.claim, check.claim))
+        if beside is not None:
+            gone = [each for each in others if plain(each.claim) not in map(plain, beside)]
+            return [
+                each
+                for each in gone
+                if likeness(each.claim, check.claim) >= _REWORDED or self._standing(each) == Standing.PAGE
+            ][:1]
+        for other in others[:1]:
+            if likeness(other.claim, check.claim) >= _REWORDED and verdict_of(other.rating) != verdict_of(
+                check.rating
+            ):
+                self.warnings.append(
+                    f"{check.url} now has two like claims with other ratings. If one corrects the other, "
+                    f"remove the old: {other.id} is “{other.claim}”, rated {other.rating}."
+                )
+        return []
+
+    def _standing(self, check: FactCheck) -> int:
+        return (self._notes.get(_HISTORY + check.id) or {}).get("standing", Standing.OWN)
 
     def _named(self, check: FactCheck, siblings: Sequence[FactCheck], origin: Origin) -> FactCheck:
         """An id replaces its record, unless that holds fields from another source too."""
@@ -129,7 +166,7 @@ class Ledger:
         claims, own = self._notes.get(_grave(check)) or [], _claim_key(check)
         if origin.is_pulled:
             is_held = bool(_article(check) and self._by_article[_article(check)])
-            return own in claims or (bool(claims) and not is_held and (not own or "" in claims))
+            return own in claims or (bool(claims) and not is_held)
         if own in claims:
             self._set(_grave(check), [claim for claim in claims if claim != own])
         return False
@@ -147,7 +184,7 @@ class Ledger:
 
     def _wins(self, stored: FactCheck, check: FactCheck, origin: Origin) -> bool:
         history = self._notes.get(_HISTORY + stored.id) or {}
-        standing = history.get("standing", Standing.OWN)
+        standing = self._standing(stored)
         if stored.updated and check.updated and stored.updated != check.updated:
             age = (check.updated - stored.updated).total_seconds()
         else:
@@ -187,7 +224,7 @@ class Ledger:
         return bool(stored.summary and check.summary) and plain(stored.summary) != plain(check.summary)
 
     def _is_published(self, check: FactCheck) -> bool:
-        return "standing" in (self._notes.get(_HISTORY + check.id) or {})
+        return self._standing(check) < Standing.OWN
 
     def _hold(self, check: FactCheck) -> FactCheck:
         self._held[check.id] = check

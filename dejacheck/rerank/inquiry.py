@@ -33,6 +33,8 @@ class Request:
     without: Collection[str] = ()
     """Ids to treat as absent from the index, to measure false alarms."""
     through_posts: bool = True
+    as_it_was: bool = False
+    """Leave out what was changed after the filters' last day."""
 
 
 class Inquiry:

@@ -92,6 +92,8 @@ class Matcher:
         for most, check in inquiry.most_promising():
             if len(kept) >= request.k and most <= kept[request.k - 1][1].score:
                 break
+            if request.as_it_was and check.updated and check.updated.toordinal() > request.filters.days[1]:
+                continue
             evidence = inquiry.evidence(check)
             if publishers.trusted and publishers.doubts(site_name(check.url)):
                 evidence = evidence.cautioned("its site is not one that you trust")

@@ -44,14 +44,12 @@ def sections(passages: Sequence[Passage]) -> Iterator[Sequence[Passage]]:
 def make_probe(passages: Sequence[Passage], collection: Collection) -> Probe:
     stack = Stack(passages)
     size = collection.count()
-    own, glossed = (
-        _frequencies(collection, ids) for ids in (stack.words["stem"], stack.words["glosses"][:, 0])
-    )
+    own, glossed = _frequencies(collection, np.array([stack.words["stem"], stack.words["glosses"][:, 0]]))
     in_index = np.log1p(max(size, _LEAST_INDEX_SIZE) / (np.maximum(own, glossed) + 0.5))
     return Probe(stack, np.minimum(stack.rarity, in_index).astype(np.float32), float(np.mean(own > 0)))
 
 
 def _frequencies(collection: Collection, ids: Array) -> Array:
-    counts = np.zeros(len(ids))
-    counts[ids > 0] = collection.frequencies("words", tokens(ids.tolist()))
+    counts = np.zeros(ids.shape)
+    counts[ids > 0] = collection.frequencies("words", tokens(ids.ravel().tolist()))
     return counts

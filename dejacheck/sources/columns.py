@@ -37,6 +37,7 @@ _OF_POSTS = {
     "date": "date received receivedat createdat timestamp fecha datum",
     **_SHARED,
 }
+_PORTUGUESE = {"alegação", "afirmação", "título", "veredito", "classificação", "resumo"}
 _CONTENT = {FactCheck: ("claim", "title", "summary", "images"), Post: ("text", "images")}
 RATING_VALUE, BEST_RATING = "rating value", "best rating"
 
@@ -74,6 +75,8 @@ def _matched(
         if aliases := [alias for alias in usual.get(field, _plain(field)).split() if alias in free]:
             found[field] = free[aliases[0]]
     if issubclass(kind, FactCheck):
+        if "date" not in found and "data" in free and free.keys() & _PORTUGUESE:
+            found["date"] = free["data"]
         # To Google "text" is the claim. Beside a title and nothing of Google's, it is the article.
         if "text" in free:
             found.setdefault(

@@ -48,6 +48,9 @@ class Incoming(NamedTuple):
     record: FactCheck | Post
     origin: Origin = Origin()
     where: str = ""
+    beside: tuple[str, ...] | None = None
+    """Every claim that its article now holds, if that is known."""
+    warning: str = ""
 
 
 Item = Incoming | Problem | Note

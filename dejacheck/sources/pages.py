@@ -13,7 +13,7 @@ from extruct.w3cmicrodata import LxmlMicrodataExtractor
 from lxml.html import HtmlElement
 from trafilatura import bare_extraction, load_html
 
-from dejacheck.errors import InputError
+from dejacheck.errors import FetchError, InputError
 from dejacheck.records import MAX_BODY_CHARS, language_code
 from dejacheck.sources.delimited import decoded
 from dejacheck.sources.items import Incoming, Problem, Standing
@@ -43,6 +43,14 @@ _REFUSAL = regex.compile(
     regex.IGNORECASE,
 )
 _LONGEST_REFUSAL = 6
+_PASSING = regex.compile(
+    r"\b(?:429|50[0-4])\b|just a moment|attention required|captcha|maintenance|unavailable|gateway",
+    regex.IGNORECASE,
+)
+_ABOUT_THE_SITE = regex.compile(
+    r"/(?:about(?:-us)?|contact(?:-us|o)?|contato|(?:privacy|cookies?|corrections?)(?:-policy)?|terms(?:-[a-z-]+)?|team|donate"
+    r"|newsletter|methodology|metodolog[ií]a|faq|impressum|imprint|quem-somos|quienes-somos|pol[ií]tica-de-[a-z]+)(?:\.html?)?$"
+)
 
 
 def parse_page(data: bytes, reading: Reading) -> HtmlElement:
@@ -87,7 +95,11 @@ def read_page(tree: HtmlElement, reading: Reading) -> list[Incoming | Problem]:
             # The lead picture of a round-up belongs to one of its claims at most.
             fields = article | ({"images": ()} if len(reviews) > 1 else {}) | fields
         records.append(reading.record(with_publisher(fields), reading.name))
-    return records
+    claims = tuple(review["claim"] for review in reviews)
+    return [
+        each._replace(beside=claims) if isinstance(each, Incoming) and is_one_article else each
+        for each in records
+    ]
 
 
 def _believed(claimed: str | None, fetched: str | None) -> str | None:
@@ -177,8 +189,11 @@ def _refuse_other_pages(tree: HtmlElement, article: Fields) -> None:
         and len(body) < 5 * _SHORT_PAGE
         and (is_short or len(title.split()) <= 2 * _LONGEST_REFUSAL)
     ) or is_wall:
-        raise InputError(f"it is an error page or a login wall (“{title[:60]}”), not a fact-check")
+        kind = FetchError if _PASSING.search(title) else InputError  # A pull tries the first again.
+        raise kind(f"it is an error page or a login wall (“{title[:60]}”), not a fact-check")
     if article["url"] and site_name(article["url"]) and not names_one_item(canonical(article["url"])):
         raise InputError("it is a home page or a listing, not a fact-check")
+    if _ABOUT_THE_SITE.search(canonical(article["url"] or "").lower()):
+        raise InputError("it is a page about the site, not a fact-check")
     if not title or len(body) + len(article["summary"] or "") < _LEAST_ARTICLE:
         raise InputError("it has no ClaimReview markup, and no article could be found in it")

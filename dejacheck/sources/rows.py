@@ -10,6 +10,7 @@ import regex
 
 from dejacheck.errors import InputError
 from dejacheck.records import INLINE, Post
+from dejacheck.sources.access import is_web_address
 from dejacheck.sources.columns import BEST_RATING, RATING_VALUE
 from dejacheck.sources.dates import DateReader
 from dejacheck.sources.items import Incoming, Problem
@@ -21,6 +22,7 @@ _LIST_FIELDS = ("images", "appearances", "factchecks", "not_factchecks")
 _BETWEEN_ENTRIES = regex.compile(
     r"\s*(?:[\n|]|[;,]\s|[;,\s](?=https?://)|(?<=\.\w{3,4})[;,](?=[^;,]+\.\w{3,4}\b))\s*"
 )
+_PART_OF_A_DATE = regex.compile(r"(?:\p{L}+\.? (?:de )?|\d\d?[/.-])?(?:19|20)\d\d|(?:19|20)\d\d[/-]\d\d?")
 _ADDRESS = regex.compile(r"https?:/{0,2}(\S+)")
 
 
@@ -39,6 +41,15 @@ def row_record(
         address := _ADDRESS.fullmatch(publisher.strip())
     ):
         fields["publisher"] = site_name(address[1]) or publisher
+    warning = ""
+    if isinstance(url := fields.get("url"), str) and not is_web_address(url := url.strip()):
+        if regex.fullmatch(r"(?:[\w-]+\.)+\w+(?:[/?]\S*)?", url):
+            fields["url"] = f"https://{url}"
+        else:
+            del fields["url"]
+            warning = f"“{url[:60]}” is no link, and was left out." if regex.search(r"\w", url) else ""
+    if reading.kind is not Post and _PART_OF_A_DATE.fullmatch(str(fields.get("date", "")).strip()):
+        warning = f"“{fields.pop('date')}” names no day, so the record has no date."
     if RATING_VALUE in fields:
         fields.setdefault("rating", numeric_rating(fields[RATING_VALUE], fields.get(BEST_RATING)))
     for name in (name for name in DATE_FIELDS if name in fields):
@@ -47,7 +58,8 @@ def row_record(
         except InputError as error:
             if reading.kind is not Post:  # A search does not use the date.
                 return Problem(where, f"{name}: {error}", str(fields["id"]) if "id" in fields else None)
-    return reading.record(fields, where)
+    item = reading.record(fields, where)
+    return item._replace(warning=warning) if isinstance(item, Incoming) else item
 
 
 def numeric_rating(value: object, best: object) -> str:

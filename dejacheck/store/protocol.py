@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -139,7 +139,7 @@ class Collection(Protocol):
     def picture_count(self) -> int: ...
 
     def put(self, entries: Sequence[Entry]) -> None:
-        """Add or replace by id. All are durable on return, or none."""
+        """Add or replace by id. All are durable on return, and none is ever half written."""
 
     def delete(self, ids: Sequence[str]) -> None: ...
 
@@ -157,7 +157,7 @@ class Generation(Protocol):
     def posts(self) -> Collection: ...
 
     def snapshot(self) -> AbstractContextManager[None]:
-        """Reads inside it see one state, whatever is written meanwhile."""
+        """Reads inside it see one state, whatever is written meanwhile, if the store can offer that."""
 
     def writing(self) -> AbstractContextManager[None]:
         """Needed around `put` and `delete`, while holding the store's lock."""
@@ -169,12 +169,20 @@ class Generation(Protocol):
         """None erases one."""
 
 
+Scope = Literal["records", "all", "successor"]
+"""What a lock is for: changing records, which a store may let several do at once; keeping all such changes
+out; or building the next generation."""
+
+
 class Store(Protocol):
+    location: str
+    """As messages show it."""
+
     def current(self) -> Generation | None:
         """None until something has been indexed."""
 
-    def lock(self, wait: float) -> AbstractContextManager[None]:
-        """Be the only writer, or raise BusyError after `wait` seconds."""
+    def lock(self, wait: float, scope: Scope = "records") -> AbstractContextManager[None]:
+        """Raises BusyError after `wait` seconds."""
 
     def successor(self, settings: Settings) -> Generation:
         """A generation that searches do not see yet. Resumes an unfinished one with these settings."""

@@ -13,6 +13,9 @@ _LANGUAGES = word_set("""
     lo lt lv mk ml mn mr my ne nl no or pa pl pt ro ru si sk sl so sq sr sv sw ta te th tl tr uk ur uz vi
     yo zh
 """)
+_COMMONEST = word_set("ar de en es fr hi id pt ru zh")
+_HEAD_START = 3.0
+"""In log-likelihood. It decides only for a few words, where a small neighbour wins by chance."""
 
 
 @cache
@@ -31,6 +34,8 @@ def detect_language(text: str) -> str | None:
     if not words:
         return None
     # Letter statistics often take a short English claim for Catalan or Latin. The word list does not.
-    if sum(word.is_english for word in words) >= _ENGLISH_SHARE * len(words):
+    known = [word for word in words if word.is_english or word.glosses or not word.is_content]
+    is_english = sum(word.is_english for word in known) >= max(_ENGLISH_SHARE * len(known), 0.6 * len(words))
+    if is_english or sum(word.is_english for word in words) >= _ENGLISH_SHARE * len(words):
         return "en"
-    return _identifier().classify(text)[0]
+    return max(_identifier().rank(text), key=lambda each: each[1] + _HEAD_START * (each[0] in _COMMONEST))[0]

@@ -27,6 +27,7 @@ from dejacheck.text.links import find_links, item_links
 
 _NEIGHBOURS = 12
 _LEADERS_TRIED = 3
+_LEAST_WORDS = 2
 _NEAR = 0.45
 _ALIKE = 0.3
 """The ranker's score from which two tips make one claim."""
@@ -140,7 +141,7 @@ def _alike(matcher: Matcher, tip: Tip, leader: Tip) -> bool:
             # Two pictures under "Is this true?" are two tips.
             if not (one.points or other.points) or not has_few_words(Stack(one.passages)):
                 return True
-        elif not any(has_few_words(Stack(each.passages)) for each in (one, other)):
+        elif all(len(Stack(each.passages).words) >= _LEAST_WORDS for each in (one, other)):
             if find_conflict(matcher.scorer.pair(Stack(next(sections(one.passages))), other.passages[0])):
                 return False
             score = _text_score(matcher, one, other)

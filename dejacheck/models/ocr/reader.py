@@ -59,6 +59,8 @@ class Reader:
             map(self._first_reading, versions), key=lambda each: _letters_read(each[2])
         )
         if _is_doubtful(reads, strips, _SURE):
+            self._reread_upside_down(strips, reads)
+        if _is_doubtful(reads, strips, _SURE):
             self._reread_in_other_script(strips, reads)
         lines = [
             Line(read.text if read.confidence >= _LEGIBLE else "", _box(each, pixels))
@@ -96,6 +98,15 @@ class Reader:
         return np.vstack(
             [outside, self._detect(part, scale) + np.array([columns.start, rows.start], np.float32)]
         )
+
+    def _reread_upside_down(self, strips: list[Array], reads: list[Read]) -> None:
+        """As in a picture that was turned, with no EXIF tag to say so."""
+        turned = [np.ascontiguousarray(strip[::-1, ::-1]) for strip in strips]
+        at = max(range(len(strips)), key=lambda at: strips[at].shape[1] * (1 - reads[at].confidence))
+        if _tempered(self._recognise([turned[at]])[0], turned[at]).confidence >= max(
+            _SURE, reads[at].confidence + 0.1
+        ):
+            reads[:] = map(_tempered, self._recognise(turned), turned)
 
     def _reread_in_other_script(self, strips: list[Array], reads: list[Read]) -> None:
         unsure = [at for at, read in enumerate(reads) if read.confidence < _CERTAIN]

@@ -139,20 +139,18 @@ class EmbeddedCollection:
             return []
         searcher = self._searcher()
 
-        def by_meaning() -> tuple[Array, list[int]]:
-            cosines = vectors.cosines(query.vectors)
-            return cosines[0], vectors.nearest(cosines, query.depth, passing)
-
         # Both libraries release the GIL, and the two searches take about as long.
         with ThreadPoolExecutor(1) as pool:
-            scan = pool.submit(by_meaning)
+            scan = pool.submit(vectors.nearest, query.vectors, query.depth, passing)
             by_terms = [
                 term_index.best_scores(searcher, terms, query, query.depth * (RESCORED if weight else 1))
                 for terms, weight in query.channels
             ]
-            cosines, keys = scan.result()
+            keys = scan.result()
         for scores, (_, weight) in zip(by_terms, query.channels, strict=True):
-            keys += vectors.rescored(scores, weight * cosines, query.depth) if weight else list(scores)
+            keys += (
+                vectors.rescored(scores, query.vectors[0], weight, query.depth) if weight else list(scores)
+            )
         name = self._name
         rows = self._database.rows(
             f"SELECT r.id, v.position, {_PASSAGE} FROM {name}_vectors v JOIN {name}_passages p USING (key) "
@@ -164,7 +162,7 @@ class EmbeddedCollection:
     def nearest(self, space: Space, query: Query) -> list[str]:
         index = self._spaces[space]
         vectors, passing = self._passing(index, query)
-        keys = vectors.nearest(vectors.cosines(query.vectors), query.depth, passing) if vectors.blocks else []
+        keys = vectors.nearest(query.vectors, query.depth, passing) if vectors.blocks else []
         sql = (
             f"SELECT DISTINCT r.id FROM {index.table} v JOIN {self._name} r ON r.key = v.record WHERE "
             f"v.key {AMONG}"

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from dejacheck.errors import BusyError, StoreError
 from dejacheck.store.embedded.database import reported
 from dejacheck.store.embedded.generation import EmbeddedGeneration
-from dejacheck.store.protocol import Generation, Settings
+from dejacheck.store.protocol import Generation, Scope, Settings
 
 FORMAT = 1
 _MANIFEST = "dejacheck.json"
@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 class EmbeddedStore:
     def __init__(self, folder: Path) -> None:
+        self.location = str(folder)
         self._folder = folder.expanduser().resolve()
         self._current: EmbeddedGeneration | None = None
 
@@ -36,9 +37,9 @@ class EmbeddedStore:
         return self._current
 
     @contextmanager
-    def lock(self, wait: float) -> Iterator[None]:
+    def lock(self, wait: float, scope: Scope = "records") -> Iterator[None]:
         self._current_number()  # Refuses a folder that is not ours before anything is written to it.
-        lock = FileLock(self._folder / _LOCK)
+        lock = FileLock(self._folder / (f"{_LOCK}.successor" if scope == "successor" else _LOCK))
         with reported(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
             if not _acquired(lock, 0):

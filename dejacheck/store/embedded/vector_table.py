@@ -1,11 +1,16 @@
-"""Exact nearest neighbours over int8 vectors held in memory."""
+"""Nearest neighbours over int8 vectors held in memory: exact, or among very many, through their signs."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numkong
 import numpy as np
 
-from dejacheck.arrays import Array, top
+from dejacheck.arrays import Array, differing_bits, sign_bits, top
+
+EXACT_ROWS = 150_000
+"""Past this many, only the rows whose signs agree most with the query's are compared exactly."""
+_SHORTLIST = 2000
 
 
 @dataclass(frozen=True)
@@ -13,9 +18,7 @@ class VectorTable:
     """Immutable, so that searches in other threads keep a whole view while it is refreshed."""
 
     keys: Array = field(default_factory=lambda: np.zeros(0, np.int64))
-    blocks: tuple[Array, ...] = ()
-    scales: Array = field(default_factory=lambda: np.zeros(0, np.float32))
-    """One over each vector's length."""
+    blocks: tuple["_Block", ...] = ()
 
     @property
     def last_key(self) -> int:
@@ -23,36 +26,94 @@ class VectorTable:
 
     def extended(self, rows: list[tuple[int, bytes]]) -> "VectorTable":
         keys, vectors = zip(*rows, strict=True)
-        block = np.frombuffer(b"".join(vectors), np.int8).reshape(len(rows), -1)
-        lengths = np.sqrt(np.asarray(numkong.dot(block, block), np.float32).reshape(-1))
-        blocks = [*self.blocks, block]
+        blocks, block = list(self.blocks), np.frombuffer(b"".join(vectors), np.int8).reshape(len(rows), -1)
         # A server that sees records arrive one by one must not end up scanning a block for each.
-        if len(blocks) > 1 and len(blocks[-2]) < 4096:
-            blocks[-2:] = [np.vstack(blocks[-2:])]
-        scales = np.concatenate([self.scales, 1 / np.maximum(lengths, 1)])
-        return VectorTable(np.concatenate([self.keys, keys]), tuple(blocks), scales)
+        if blocks and len(blocks[-1].vectors) < 4096:
+            block = np.vstack([blocks.pop().vectors, block])
+        return VectorTable(np.concatenate([self.keys, keys]), (*blocks, _Block(block)))
 
-    def cosines(self, vectors: Array) -> Array:
-        """A row for each of the given vectors, and a column for each key."""
-        products = np.hstack([_dots(vectors, block) for block in self.blocks])
-        products *= self.scales
-        products /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1)
-        return products
-
-    def nearest(self, cosines: Array, depth: int, rows: Array | None) -> list[int]:
+    def nearest(self, vectors: Array, depth: int, rows: Array | None) -> list[int]:
         """Keys of the `depth` nearest to each vector, among `rows` if given."""
-        keys, cosines = (self.keys, cosines) if rows is None else (self.keys[rows], cosines[:, rows])
-        return [key for scores in cosines for key in keys[top(scores, depth)].tolist()]
+        keys = self.keys if rows is None else self.keys[rows]
+        if len(self.keys) <= EXACT_ROWS:
+            cosines = np.hstack([block.cosines(vectors) for block in self.blocks])
+            return [
+                key
+                for own in (cosines if rows is None else cosines[:, rows])
+                for key in keys[top(own, depth)].tolist()
+            ]
+        found = []
+        for vector, distances in zip(vectors, differing_bits(self._signs, sign_bits(vectors)).T, strict=True):
+            near = _lowest(distances if rows is None else distances[rows], max(_SHORTLIST, 10 * depth))
+            found += keys[
+                near[top(self._cosines(vector, near if rows is None else rows[near]), depth)]
+            ].tolist()
+        return found
 
-    def rescored(self, scores: dict[int, float], bonuses: Array, depth: int) -> list[int]:
-        """The best keys once each has its bonus, of which there is one for each row."""
-        keys = np.array(list(scores), np.int64)
+    def rescored(self, scores: dict[int, float], vector: Array, weight: float, depth: int) -> list[int]:
+        """The best keys once each has so much of its cosine added."""
+        keys = np.array(sorted(scores), np.int64)
         rows = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
-        return keys[top(np.array(list(scores.values())) + bonuses[rows], depth)].tolist()
+        return keys[
+            top(
+                np.array([scores[key] for key in keys.tolist()]) + weight * self._cosines(vector, rows), depth
+            )
+        ].tolist()
+
+    def _cosines(self, vector: Array, rows: Array) -> Array:
+        """`rows` are in rising order."""
+        if not len(rows):
+            return np.zeros(0)
+        parts = zip(
+            self.blocks, self._starts, np.split(rows, rows.searchsorted(self._starts[1:])), strict=True
+        )
+        return _Block(
+            np.vstack([block.vectors[own - start] for block, start, own in parts if len(own)])
+        ).cosines(vector[None])[0]
+
+    @cached_property
+    def _starts(self) -> Array:
+        return np.cumsum([0, *(len(block.vectors) for block in self.blocks[:-1])])
+
+    @cached_property
+    def _signs(self) -> Array:
+        return np.vstack([block.signs for block in self.blocks])
 
 
-def _dots(vectors: Array, block: Array) -> Array:
-    if len(vectors) == 1:
-        return np.asarray(numkong.cdist(vectors, block, metric="dot", out_dtype="float32"))
-    # One pass over the block serves all the vectors.
-    return np.asarray(numkong.dots_packed(block, numkong.dots_pack(vectors, dtype="int8")), np.float32).T
+@dataclass(frozen=True)
+class _Block:
+    vectors: Array
+
+    @cached_property
+    def signs(self) -> Array:
+        return sign_bits(self.vectors)
+
+    @cached_property
+    def scales(self) -> Array:
+        """One over each vector's length."""
+        return 1 / np.maximum(
+            np.sqrt(np.asarray(numkong.dot(self.vectors, self.vectors), np.float32).reshape(-1)), 1
+        )
+
+    def cosines(self, others: Array) -> Array:
+        """A row for each of the others."""
+        if len(others) == 1:
+            products = np.asarray(numkong.cdist(others, self.vectors, metric="dot", out_dtype="float32"))
+        else:  # One pass over the block serves them all.
+            products = np.asarray(
+                numkong.dots_packed(self.vectors, numkong.dots_pack(others, dtype="int8")), np.float32
+            ).T
+        return (
+            products
+            * self.scales
+            / np.maximum(np.linalg.norm(others, axis=1, keepdims=True), 1).astype(np.float32)
+        )
+
+
+def _lowest(values: Array, count: int) -> Array:
+    """In rising order, the places of about `count` of the lowest. A sample finds the limit, which is
+    quicker."""
+    sample = np.sort(values[::16])
+    if len(sample) <= count // 16:
+        return np.arange(len(values))
+    return np.flatnonzero(values <= sample[count // 16])

@@ -1,0 +1,1 @@
+"""The store on Elasticsearch 8 or 9."""
