@@ -81,7 +81,7 @@ def photos(data, scratch):
         print(f"{name}: {fmean(values):.3f} of {len(values)}")
 
 
-def reading(data, scratch):
+def reading(data, _):
     print(f"memes, words read: {words_read(data / 'memes', 'test'):.3f}")
     print(f"indic-signs, words read: {words_read(data / 'indic-signs', None):.3f}", flush=True)
     for name, groups in {

@@ -146,6 +146,13 @@ class Copy(BaseModel, frozen=True, ser_json_bytes="base64"):
         BeforeValidator(lambda given: base64.urlsafe_b64decode(given) if isinstance(given, str) else given),
     ]
 
+    @field_validator("lines")
+    @classmethod
+    def _inside(cls, lines: tuple[Line, ...]) -> tuple[Line, ...]:
+        if not all(0 <= edge <= 1 for line in lines for edge in line.box):
+            raise ValueError("a line's box is in shares of the picture, from 0 to 1")
+        return lines
+
 
 _left_out_if_empty = Field(exclude_if=lambda value: not value)
 Copies = Annotated[SkipJsonSchema[tuple[Copy, ...]], _left_out_if_empty]

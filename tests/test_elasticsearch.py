@@ -33,7 +33,9 @@ def place(elasticsearch):
 
 
 def call(method, url, **options):
-    return httpx.request(method, url, trust_env=False, timeout=60, **options).raise_for_status().json()
+    reply = httpx.request(method, url, trust_env=False, timeout=60, **options)
+    assert reply.is_success, reply.text
+    return reply.json()
 
 
 def test_an_index_of_someone_elses_is_left_alone(place):
@@ -134,7 +136,7 @@ def test_passwords_keys_and_certificates(tmp_path, monkeypatch):
     )
     (config / "users_roles").write_text("desk:desk\n")
     role = {
-        "cluster": ["monitor", "manage_own_api_key"],
+        "cluster": ["monitor"],
         "indices": [{"names": ["checks*"], "privileges": ["read", "write", "manage"]}],
     }
     (config / "roles.yml").write_text(f"desk: {json.dumps(role)}\n")
@@ -155,16 +157,41 @@ def test_passwords_keys_and_certificates(tmp_path, monkeypatch):
             (with_password.replace("checks", "other"), "403"),
         ):
             with pytest.raises(StoreError, match=reason) as raised:
-                Index(wrong)
+                Index(wrong, SMALL_MODEL).add([])
             assert "mistaken" not in str(raised.value)
         result = run(
             "index", "-", "--index", with_password, "--model", SMALL_MODEL, stdin=json.dumps(CHECKS[0])
         )
         assert f"at {location} holds 1" in result.stderr
-        key = call("POST", f"{secured.url}/_security/api_key", json={"name": "tests"}, **login)["encoded"]
-        monkeypatch.setenv("DEJACHECK_ES_API_KEY", key)
-        Index(location).reindex()
-        assert Index(location).search(CLAIM).status == "checked"
+        Index(with_password).reindex()
+        assert Index(with_password).search(CLAIM).status == "checked"
+        # This build cannot issue API keys, so it can only be seen to refuse one, in place of the password.
+        monkeypatch.setenv("DEJACHECK_ES_API_KEY", b64encode(b"id:unknown").decode())
+        with pytest.raises(StoreError, match="cannot be used"):
+            Index(with_password)
+
+
+def test_an_api_key_is_sent(site, monkeypatch):
+    seen = []
+    site.routes["/checks/_mget"] = lambda request: (
+        seen.append(request.headers["Authorization"]) or (401, {}, "{}")
+    )
+    monkeypatch.setenv("DEJACHECK_ES_API_KEY", "aWQ6a2V5")
+    with pytest.raises(StoreError, match="401"):
+        Index(f"{site.url}/checks")
+    assert seen == ["ApiKey aWQ6a2V5"]
+
+
+def test_a_lost_alias_never_costs_the_records(place):
+    Index(place, SMALL_MODEL).add(CHECKS[:3])
+    url = place.partition("?")[0]
+    server, _, alias = url.rpartition("/")
+    [name] = call("GET", f"{url}/_settings")
+    call("DELETE", f"{server}/{name}/_alias/{alias}")
+    with pytest.raises(StoreError, match="alias"):
+        Index(place).add(CHECKS[:1])
+    call("PUT", f"{server}/{name}/_alias/{alias}")
+    assert Index(place).count() == 3
 
 
 def test_a_node_is_killed_while_indexing_and_searching(monkeypatch):

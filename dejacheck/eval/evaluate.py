@@ -17,9 +17,12 @@ from dejacheck.records import digest, language_code
 from dejacheck.rerank.ranker import ABSENT_WEIGHT
 from dejacheck.rerank.shipped import shipped_version
 from dejacheck.sources.access import OWN
+from dejacheck.sources.items import Note
 
 PRODUCT = "dejacheck"
 ACROSS_LANGUAGES = "across languages"
+_CORPUS = "corpus"
+"""A note of which corpus was loaded, to spare a later run the comparison of every record."""
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,14 @@ def dataset_index(
     generation = index.generation()
     held = set(generation.checks.ids()) if generation else set()
     if not location or not held or (held < set(dataset.corpus) and not index.info().complete):
-        index.add(dataset.corpus.values(), progress=progress)
+        version = digest(*(check.model_dump_json() for check in dataset.corpus.values()))
+        has_pictures = any(check.images for check in dataset.corpus.values())
+        if (
+            has_pictures
+            or held != set(dataset.corpus)
+            or index.existing().notes([_CORPUS]) != {_CORPUS: version}
+        ):
+            index.add([*dataset.corpus.values(), Note(remember={_CORPUS: version})], progress=progress)
     elif missing := set(dataset.corpus) - held:
         raise InputError(
             f"The index at {index.location} lacks {len(missing):,} of the set's fact-checks. "

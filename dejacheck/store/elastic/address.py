@@ -53,8 +53,9 @@ class Address:
         return f"{self.server}/{self.name}"
 
     def client_options(self) -> dict[str, Any]:
+        others = os.environ.get("DEJACHECK_ES_NODES", "").replace(",", " ").split()
         options: dict[str, Any] = {
-            "hosts": [self.server, *os.environ.get("DEJACHECK_ES_NODES", "").replace(",", " ").split()]
+            "hosts": list(dict.fromkeys([self.server, *(each.rstrip("/") for each in others)]))
         }
         if key := os.environ.get("DEJACHECK_ES_API_KEY", "").strip():
             if not regex.fullmatch(r"[\w+/=-]+", key, regex.ASCII):

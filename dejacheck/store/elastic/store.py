@@ -4,7 +4,7 @@ Every index that dejacheck makes is marked in its mapping, and it changes no oth
 """
 
 import secrets
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Any
 
 from dejacheck.errors import StoreError
@@ -17,6 +17,7 @@ from dejacheck.store.elastic.shared_state import STATE, SharedIndex
 from dejacheck.store.protocol import Generation, Scope, Settings
 
 FORMAT = 1
+_PROMOTED = "promoted"
 
 
 class ElasticStore:
@@ -36,6 +37,7 @@ class ElasticStore:
         except Missing:
             if self._current:
                 raise  # Deleted under us. That is no empty index.
+            self._refuse_orphan()
             return None
         name, generation = state[0]["_index"] if state else None, self._current
         if not (generation and generation.index.name == name):
@@ -80,6 +82,7 @@ class ElasticStore:
         )
         actions.append({"add": {"index": successor.index.name, "alias": self._alias}})
         self._cluster.write(lambda client: client.indices.update_aliases(actions=actions))
+        self._cluster.bulk(successor.index.name, {_PROMOTED: {"kind": _PROMOTED}})
         self.discard_successor()
 
     def discard_successor(self) -> None:
@@ -95,6 +98,16 @@ class ElasticStore:
 
     def _open(self, name: str) -> ElasticGeneration:
         return ElasticGeneration(SharedIndex(self._cluster, name, self._leases.require))
+
+    def _refuse_orphan(self) -> None:
+        """Taken for an unfinished generation, it would be deleted."""
+        for name in self._others():
+            with suppress(Missing):
+                if self._cluster.documents(name, [_PROMOTED]) and name in self._others():
+                    raise StoreError(
+                        f"The index {name} has lost its alias {self._alias}. Add the alias again, or "
+                        "delete the index."
+                    )
 
     def _others(self) -> list[str]:
         """Every generation that no alias points at."""
