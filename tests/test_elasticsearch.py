@@ -99,7 +99,7 @@ def test_a_bulk_write_names_a_refused_document_and_waits_out_a_block(place):
     url = place.partition("?")[0]
     with pytest.raises(StoreError, match="refused"):
         Cluster(Address.parse(place)).bulk(
-            url.rpartition("/")[2], {"good": {"order": 1}, "bad": {"order": "words"}}
+            index.existing().index.name, {"good": {"order": 1}, "bad": {"order": "words"}}
         )
     # As on a full disk: each document is turned away with 429.
     call("PUT", f"{url}/_settings", json={"blocks.read_only_allow_delete": True})
@@ -244,3 +244,16 @@ def test_a_node_is_killed_while_indexing_and_searching(monkeypatch):
             assert client.post("/v1/search", json={"text": CLAIM}).status_code == 503
         with pytest.raises(StoreError):
             list(unprotected.export())
+
+
+def test_a_record_that_lost_a_part_survives_reindex_and_a_stale_writer_makes_no_index(place):
+    index = Index(place, SMALL_MODEL)
+    index.add({"id": "a", "claim": CLAIM, "body": "A witness saw zebras knitting socks."})
+    url, old = place.partition("?")[0], index.existing()
+    [part] = call("GET", f"{url}/_search?q=kind:passage")["hits"]["hits"]
+    call("DELETE", f"{url}/_doc/{part['_id']}?refresh=true")
+    index.reindex()
+    assert "zebras" in index.search("zebras knitting socks").hits[0].why.passage
+    with pytest.raises(StoreError):
+        old.set_notes({"late": "yes"})
+    assert old.index.name not in call("GET", f"{url}*/_settings")

@@ -108,6 +108,11 @@ def test_googles_client_searches_by_picture(sample, site, other_site, monkeypatc
             "shark"
             in claims.imageSearch(imageUri=f"{site.url}/tip.jpg").execute()["results"][0]["claim"]["text"]
         )
+        assert claims.search(query=f"{LEMON}. " * 80).execute()["claims"]
+        with pytest.raises(HttpError, match="needs a token"):
+            claims_at(f"http://127.0.0.1:{listener.getsockname()[1]}").search(
+                query=f"{LEMON}. " * 80
+            ).execute()
         assert claims.imageSearch(imageUri=f"{site.url}/other.png").execute() == {}
         for path, reason in (("/text", "not a JPEG"), ("/hop", "private network")):
             with pytest.raises(HttpError, match=reason):

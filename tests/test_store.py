@@ -2,7 +2,7 @@ import json
 import shutil
 
 import pytest
-from support import ids, made_up_checks
+from support import SMALL_MODEL, ids, made_up_checks
 
 from dejacheck import Index, ModelError, StoreError
 from dejacheck.models.names import DEFAULT_MODEL
@@ -101,3 +101,12 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path):
     with pytest.raises(StoreError, match="other files"):
         Index(tmp_path).add(CHECKS)
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_an_index_that_is_deleted_and_made_again_is_followed(small_index):
+    small_index.add(CHECKS[:1])
+    shutil.rmtree(small_index.location)
+    with pytest.raises(StoreError, match="gone"):
+        small_index.search(CHECKS[0]["claim"])
+    Index(small_index.location, SMALL_MODEL).add(CHECKS[1:3])
+    assert [check.claim for check in small_index.export()] == [check["claim"] for check in CHECKS[1:3]]

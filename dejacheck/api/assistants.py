@@ -13,7 +13,8 @@ from pydantic import Field
 from starlette.exceptions import HTTPException
 
 from dejacheck.api.bodies import Evidence, require_within_limits, shown_answer
-from dejacheck.engine.index import Index, as_post
+from dejacheck.engine.arguments import as_post
+from dejacheck.engine.index import Index
 from dejacheck.errors import DejacheckError
 from dejacheck.records import Answer
 from dejacheck.sources.access import PUBLIC

@@ -41,8 +41,8 @@ class Authority:
     def may_write(self, request: Request) -> bool:
         return _carries(request, self.owner)
 
-    def require_reader(self, request: Request) -> None:
-        if _carries(request, self.owner) or _carries(request, self.reader):
+    def require_reader(self, request: Request, key: str = "") -> None:
+        if _carries(request, self.owner, key) or _carries(request, self.reader, key):
             return
         if not self.trusts_this_machine:
             raise HTTPException(401, "This server needs a token: send it as `Authorization: Bearer TOKEN`.")
@@ -78,13 +78,13 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def _carries(request: Request, token: str) -> bool:
+def _carries(request: Request, token: str, key: str = "") -> bool:
     """Google's clients send theirs as a key. No cookie counts, so no other site can borrow one."""
     headers = request.headers
     offered = (
         headers.get("authorization", "").partition(" ")[2],
         headers.get("x-goog-api-key", ""),
-        request.query_params.get("key", ""),
+        request.query_params.get("key", key),
     )
     return bool(token) and any(
         secrets.compare_digest(each.strip().encode(errors="replace"), token.encode()) for each in offered

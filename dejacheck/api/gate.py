@@ -14,6 +14,7 @@ from dejacheck.api.refusals import refusal
 
 _OPEN_PATHS = ("/", "/health", "/openapi.json")
 _WRITING_PATHS = ("/v1/factchecks", "/v1/feedback", "/v1/posts")
+_FORM_PATHS = ("/v1alpha1/claims:search", "/v1alpha1/claims:imageSearch")
 _SMALL_BODY = 1_000_000
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; "
@@ -80,11 +81,19 @@ class Gate:
 
     def _admit(self, request: Request) -> None:
         path, is_reading = request.scope["path"], request.method in ("GET", "HEAD")
-        if not is_reading and path.startswith(_WRITING_PATHS):
+        length = request.headers.get("content-length", "")
+        if request.method == "POST" and path in _FORM_PATHS:
+            # The key is in the form, so the route checks it.
+            if (
+                not (length.isdecimal() and int(length) <= _SMALL_BODY)
+                or "transfer-encoding" in request.headers
+            ):
+                raise HTTPException(413, f"A form must state its length, of at most {_SMALL_BODY:,} bytes.")
+        elif not is_reading and path.startswith(_WRITING_PATHS):
             self._authority.require_owner(request)
         elif not (is_reading and (path in _OPEN_PATHS or path.startswith("/page/"))):
             self._authority.require_reader(request)
-        if (length := request.headers.get("content-length", "")).isdecimal():
+        if length.isdecimal():
             self._require_room(int(length), int(length))
 
     def _require_room(self, size: int, coming: int) -> None:

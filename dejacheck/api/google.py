@@ -12,8 +12,9 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from dejacheck.api.service import Served
-from dejacheck.engine.index import MAX_HITS, Index
+from dejacheck.api.service import Served, Service
+from dejacheck.engine.arguments import MAX_HITS
+from dejacheck.engine.index import Index
 from dejacheck.errors import InputError
 from dejacheck.records import MAX_FIELD_CHARS, FactCheck, Post, digest
 from dejacheck.sources.access import PUBLIC, is_web_address
@@ -150,19 +151,19 @@ async def image_search(asked: Annotated[ImageSearch, Query()], service: Served) 
 # Google's clients send a GET of over 2,048 characters as a POST, with its parameters as a form.
 @router.post("/claims:search", response_model_exclude_none=True, include_in_schema=False)
 async def long_search(request: Request, service: Served) -> Claims:
-    return await search(await _from_form(request, ClaimSearch), service)
+    return await search(await _from_form(request, service, ClaimSearch), service)
 
 
 @router.post("/claims:imageSearch", response_model_exclude_none=True, include_in_schema=False)
 async def long_image_search(request: Request, service: Served) -> Results:
-    return await image_search(await _from_form(request, ImageSearch), service)
+    return await image_search(await _from_form(request, service, ImageSearch), service)
 
 
-async def _from_form(request: Request, kind: type[Asked]) -> Asked:
+async def _from_form(request: Request, service: Service, kind: type[Asked]) -> Asked:
+    fields = dict(parse_qsl((await request.body()).decode(errors="replace")))
+    service.authority.require_reader(request, fields.get("key", ""))
     try:
-        return kind.model_validate(
-            dict(parse_qsl((await request.body())[:1_000_000].decode(errors="replace")))
-        )
+        return kind.model_validate(fields)
     except ValidationError as error:
         raise RequestValidationError(
             [each | {"loc": ("query", *each["loc"])} for each in error.errors()]

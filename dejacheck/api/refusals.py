@@ -1,5 +1,6 @@
 """Errors, all in the shape that Google's API gives them."""
 
+import logging
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -23,6 +24,8 @@ _STATUSES = {
     503: "UNAVAILABLE",
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "2"}}
+
+log = logging.getLogger(__name__)
 
 
 class Fault(BaseModel):
@@ -61,8 +64,19 @@ async def _refuse(_: Request, error: Exception) -> JSONResponse:
             f"{'.'.join(map(str, each['loc'][1:])) or 'body'}: {each['msg']}" for each in error.errors()[:3]
         )
         return refusal(400, "; ".join(reasons).replace("Value error, ", ""))
-    is_the_requests = isinstance(error, InputError | ClientDisconnect)
-    return refusal(400 if is_the_requests else 429 if isinstance(error, BusyError) else 503, str(error))
+    if isinstance(error, InputError | ClientDisconnect):
+        return refusal(400, str(error))
+    if isinstance(error, BusyError):
+        return refusal(429, "Another process is writing to the index. Try again shortly.")
+    return refusal(503, logged(error))
+
+
+def logged(error: Exception) -> str:
+    """Its message names the server's folders and hosts, so it goes to the log and the client gets another."""
+    log.error(
+        "%s", error if isinstance(error, DejacheckError) else f"A request failed with {type(error).__name__}."
+    )
+    return "The index or a model cannot be used just now. The server's log says why."
 
 
 def install(app: FastAPI) -> None:

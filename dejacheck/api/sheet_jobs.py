@@ -1,6 +1,5 @@
 """Uploaded sheets of tips. They are worked through one at a time, and kept only in memory."""
 
-import logging
 import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -11,16 +10,15 @@ from starlette.exceptions import HTTPException
 
 from dejacheck.api import limits
 from dejacheck.api.bodies import Sheet, shown
+from dejacheck.api.refusals import logged
 from dejacheck.engine.index import Index
-from dejacheck.errors import DejacheckError
+from dejacheck.errors import InputError
 from dejacheck.records import FactCheck
 from dejacheck.sources.access import PUBLIC
 from dejacheck.sources.tip_files import TipFile
 from dejacheck.tips.sheet import result_rows
 
 _MESSAGES_SHOWN = 20
-
-log = logging.getLogger(__name__)
 
 
 class _Cancelled(Exception):
@@ -31,6 +29,8 @@ class _Cancelled(Exception):
 class Job:
     sheet: Sheet
     separator: str
+    file: TipFile | None
+    """Held here until its turn, and not by the queue, so that discarding it frees it."""
     rows: list[list[Any]] = field(default_factory=list)
     expiry: threading.Timer | None = None
 
@@ -58,8 +58,8 @@ class SheetJobs:
             messages=notes,
             clusters=[],
         )
-        self._jobs[sheet.id] = job = Job(sheet, file.separator)
-        self._worker.submit(self._run, job, file)
+        self._jobs[sheet.id] = Job(sheet, file.separator, file)
+        self._worker.submit(self._run, sheet.id)
         return sheet
 
     def get(self, id: str) -> Job:
@@ -78,8 +78,10 @@ class SheetJobs:
             self.discard(id)
         self._worker.shutdown(cancel_futures=True)
 
-    def _run(self, job: Job, file: TipFile) -> None:
-        sheet = job.sheet
+    def _run(self, id: str) -> None:
+        if not ((job := self._jobs.get(id)) and (file := job.file)):
+            return
+        sheet, job.file = job.sheet, None
 
         def progress(task: str, done: int, total: int | None) -> None:
             if sheet.id not in self._jobs:
@@ -105,9 +107,7 @@ class SheetJobs:
         except _Cancelled:
             return
         except Exception as error:  # The thread has nobody else to tell.
-            if not isinstance(error, DejacheckError):
-                log.error("A sheet failed with %s.", type(error).__name__)
-            sheet.messages.append(str(error) if isinstance(error, DejacheckError) else "The sheet failed.")
+            sheet.messages.append(str(error) if isinstance(error, InputError) else logged(error))
             sheet.state = "failed"
         job.expiry = threading.Timer(limits.SHEET_SECONDS, self.discard, [sheet.id])
         job.expiry.daemon = True

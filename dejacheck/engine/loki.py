@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from dejacheck.engine.index import Day, Index
+from dejacheck.engine.arguments import Day
+from dejacheck.engine.index import Index
 
 Queries = Mapping[str, Iterable[str]]
 

@@ -1,6 +1,6 @@
 """Moves an index from one store to another, as it is."""
 
-from dejacheck.errors import InputError
+from dejacheck.errors import InputError, StoreError
 from dejacheck.indexer.drafts import CHECKS, POSTS
 from dejacheck.indexer.indexer import bounded
 from dejacheck.progress import Progress, in_batches
@@ -22,7 +22,10 @@ def copy_into(target: Store, source: Generation, progress: Progress) -> None:
             for ids in in_batches(
                 origin.ids(), _RECORDS_AT_ONCE, f"Copying {kind.name}", origin.count(), progress
             ):
-                entries = origin.entries(ids)
+                if len(entries := origin.entries(ids)) < len(ids):
+                    raise StoreError(
+                        "A write to the index was cut short. Run `dejacheck reindex` on it first."
+                    )
                 for batch in bounded((entries[id] for id in ids), lambda entry: 1 + len(entry.passages) // 4):
                     kind.collection(copy).put(batch)
     target.promote(copy)

@@ -1,7 +1,9 @@
 """Fills a successor from the current generation."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
+from dejacheck.analysis.analyser import Analysis
 from dejacheck.indexer.analyst import PICTURE_FINGERPRINT, Analyst
 from dejacheck.indexer.drafts import CHECKS, POSTS, Kind, draft
 from dejacheck.indexer.indexer import bounded
@@ -18,6 +20,7 @@ class Rebuilder:
         self._source, self._analyst, self._target = source, analyst, analyst.generation
         self._same_text_model = source.settings.fingerprint == self._target.settings.fingerprint
         self._pictures_seen: dict[tuple[str, str], list[str]] = {}
+        self._levelled_at: object = None
         self.warnings: list[str] = []
 
     def run(self, progress: Progress) -> None:
@@ -29,7 +32,7 @@ class Rebuilder:
         self._level(silent, self._differing)
 
     def _level(self, progress: Progress, chosen: Callable[[Kind, list[str]], list[str]]) -> None:
-        notes = self._source.notes()
+        revision, notes = self._source.revision(), self._source.notes()
         fingerprint = notes.pop(PICTURE_FINGERPRINT, None)
         same_pictures = fingerprint is not None and fingerprint == self._analyst.image_encoder().fingerprint
         with self._target.writing():
@@ -38,14 +41,14 @@ class Rebuilder:
             self._target.set_notes(
                 {name: notes.get(name) for name in names if notes.get(name) != held.get(name)}
             )
-            for kind in (CHECKS, POSTS):
+            for kind in (CHECKS, POSTS) if revision != self._levelled_at else ():
                 origin, target = kind.collection(self._source), kind.collection(self._target)
                 if removed := set(target.ids()) - set(origin.ids()):
                     target.delete(list(removed))
                 for ids in in_batches(
                     origin.ids(), _RECORDS_AT_ONCE, f"Rebuilding {kind.name}", origin.count(), progress
                 ):
-                    entries = origin.entries(chosen(kind, ids))
+                    entries = self._entries(kind, chosen(kind, ids))
                     self._pictures_seen |= {
                         (kind.name, id): _digests(each) for id, each in entries.items() if each.pictures
                     }
@@ -53,6 +56,16 @@ class Rebuilder:
                         (entries[id] for id in ids if id in entries), lambda entry: len(entry.passages)
                     ):
                         self._copy(kind, batch, same_pictures)
+        self._levelled_at = revision
+
+    def _entries(self, kind: Kind, ids: list[str]) -> dict[str, Entry]:
+        """A record whose analysis a failed write has spoilt still has its document, and is analysed anew."""
+        origin = kind.collection(self._source)
+        entries = origin.entries(ids)
+        bare = origin.documents([id for id in ids if id not in entries])
+        return entries | {
+            id: replace(Entry.unstored(id, Analysis(())), document=document) for id, document in bare.items()
+        }
 
     def _differing(self, kind: Kind, ids: list[str]) -> list[str]:
         """A picture's file may have changed under the same name, so those records are looked at whole."""

@@ -156,6 +156,9 @@ class Generation(Protocol):
     @property
     def posts(self) -> Collection: ...
 
+    def revision(self) -> object:
+        """Changes whenever a record does. As of the last call of the store's `current`, or later."""
+
     def snapshot(self) -> AbstractContextManager[None]:
         """Reads inside it see one state, whatever is written meanwhile, if the store can offer that."""
 

@@ -104,7 +104,8 @@ class Cluster:
 
             def request(client: Elasticsearch, waiting: dict[str, bytes] = chunk) -> None:
                 reply = client.bulk(
-                    index=index,
+                    index=write_alias(index),
+                    require_alias=True,
                     operations=cast(Any, list(waiting.values())),
                     timeout="30s",
                     filter_path="items.*.status,items.*.error",
@@ -173,6 +174,11 @@ def _chunks(changes: Mapping[str, Json | None]) -> Iterator[dict[str, bytes]]:
             chunk, size = {}, 0
     if chunk:
         yield chunk
+
+
+def write_alias(index: str) -> str:
+    """A write to a deleted index would make a new one. A write to its alias fails."""
+    return f"{index}-writes"
 
 
 def hits_of(reply: Json) -> list[Json]:

@@ -19,6 +19,7 @@ from dejacheck.store.protocol import RESCORED, Candidate, Channel, Entry, Query
 _MOST_HITS = 10_000
 """Elasticsearch's own limit on `size`, `k` and `num_candidates`."""
 _LEAST_EXPLORED = 200
+_ABANDONED = 600 * 10**9
 _MOST_FACETS = 20_000
 _FREQUENCIES_KEPT = 200_000
 
@@ -134,26 +135,32 @@ class ElasticCollection:
             }
         )
         keys = [key_of(self._name, entry.id) for entry in entries]
-        orders, now = (
-            {record["key"]: record["order"] for record in self._sources(keys, "key", "order")},
-            time.time_ns(),
-        )
+        replaced = {record["key"]: record for record in self._sources(keys, "key", "order", "parts")}
+        now = time.time_ns()
         parts: dict[str, Json] = {}
         records: dict[str, Json] = {}
         for number, (key, entry) in enumerate(zip(keys, entries, strict=True)):
-            parts |= layout.documents_of(self._name, entry, orders.get(key, now + number))
+            parts |= layout.documents_of(
+                self._name, entry, replaced[key]["order"] if key in replaced else now + number, now
+            )
             records[key] = parts.pop(key)
-        stale = [key for key in self._parts_of(keys) if key not in parts]
-        self._index.change(parts, records, dict.fromkeys(stale))
+        # Recent parts that are not those of the replaced record may be another writer's, about to be used.
+        stale = [
+            *(key for record in replaced.values() for key in record["parts"]),
+            *self._parts_of(keys, now - _ABANDONED),
+        ]
+        self._index.change(parts, records, {key: None for key in stale if key not in parts})
 
     def delete(self, ids: Sequence[str]) -> None:
+        """The record goes last, so that a removal that fails halfway can be asked for again."""
         keys = [key_of(self._name, id) for id in ids]
-        self._index.change(dict.fromkeys(keys), dict.fromkeys(self._parts_of(keys)))
+        self._index.change(dict.fromkeys(self._parts_of(keys)), dict.fromkeys(keys))
 
-    def _parts_of(self, keys: Sequence[str]) -> list[str]:
+    def _parts_of(self, keys: Sequence[str], written_before: int | None = None) -> list[str]:
         """Also those that an interrupted write left."""
+        age = [{"range": {"order": {"lt": written_before}}}] if written_before else []
         queries = (
-            {"bool": {"filter": {"terms": {"record": batch}}, "must_not": self._records}}
+            {"bool": {"filter": [{"terms": {"record": batch}}, *age], "must_not": self._records}}
             for batch in in_batches(keys, _MOST_HITS)
         )
         return [key for query in queries for page in self._index.keys(query) for key in page]

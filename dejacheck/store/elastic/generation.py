@@ -32,6 +32,9 @@ class ElasticGeneration:
         fields = json.loads(stored["_source"]["settings"])
         return Settings(**fields | {name: _weights(fields[name]) for name in ("weights", "before_training")})
 
+    def revision(self) -> object:
+        return self.index.known.revision
+
     def snapshot(self) -> AbstractContextManager[None]:
         """There is none. A record that changes during a search may be scored as it was and shown as it is."""
         return nullcontext()

@@ -73,12 +73,13 @@ def vectors_of(entry: Entry) -> dict[str, Array]:
     return {space: each for space, each in ((TEXT_SPACE, entry.vectors), *entry.points.items()) if len(each)}
 
 
-def documents_of(collection: str, entry: Entry, order: int) -> dict[str, Json]:
+def documents_of(collection: str, entry: Entry, order: int, now: int) -> dict[str, Json]:
     """By key. The record's own comes last."""
     key = key_of(collection, entry.id)
     version = digest(entry.document, entry.text_hash, *(picture.digest for picture in entry.pictures))[:8]
     facets = {
         "record": key,
+        "order": now,
         "lang": entry.lang[:_LONGEST_FACET],
         "site": entry.site[:_LONGEST_FACET],
         "by": [digest(entry.publisher), digest(entry.site)],

@@ -17,6 +17,7 @@ from dejacheck.store.protocol import Scope
 
 LEASE_SECONDS = 60
 """A dead process's lease ends after this. The machines' clocks must agree to within half of it."""
+_TURN_SECONDS = 4
 _MOST_LEASES = 1000
 _CLASHES: dict[Scope, tuple[Scope, ...]] = {
     "records": ("all",),
@@ -62,14 +63,19 @@ class Leases:
                 self._withdraw(lease.id)
 
     def _acquire(self, lease: _Lease, deadline: float) -> None:
-        told = False
+        told, since = False, time.monotonic()
         while True:
             self._renew(lease)
             if not (rivals := self._rivals(lease)):
                 return
             # One that waits for writers keeps its place, or a stream of them would never let it in.
-            if any(rival["scope"] != "records" for rival in rivals):
+            # Now and then it gives way, or one long load would shut out every other writer.
+            gives_way = time.monotonic() - since > _TURN_SECONDS
+            if gives_way or any(rival["scope"] != "records" for rival in rivals):
                 self._withdraw(lease.id)
+            if gives_way:
+                time.sleep(_TURN_SECONDS / 2)
+                since = time.monotonic()
             if time.monotonic() >= deadline:
                 raise BusyError(
                     f"Another process is still writing to {self._cluster.address}. Try again when it is done."

@@ -9,7 +9,7 @@ from typing import Any
 
 from dejacheck.errors import StoreError
 from dejacheck.store.elastic.address import Address
-from dejacheck.store.elastic.cluster import Cluster, Json, Missing
+from dejacheck.store.elastic.cluster import Cluster, Json, Missing, write_alias
 from dejacheck.store.elastic.generation import SETTINGS, ElasticGeneration, settings_document
 from dejacheck.store.elastic.layout import MAPPINGS
 from dejacheck.store.elastic.leases import Leases
@@ -35,10 +35,11 @@ class ElasticStore:
         try:
             state = self._cluster.documents(self._alias, [STATE])
         except Missing:
-            if self._current:
-                raise  # Deleted under us. That is no empty index.
-            self._refuse_orphan()
-            return None
+            if not self._current:
+                self._refuse_orphan()
+                return None
+            # The alias may have just moved. If it is gone, that is an error and no empty index.
+            state = self._cluster.documents(self._alias, [STATE])
         name, generation = state[0]["_index"] if state else None, self._current
         if not (generation and generation.index.name == name):
             if name is None or name not in self._own_indexes():
@@ -110,11 +111,11 @@ class ElasticStore:
                     )
 
     def _others(self) -> list[str]:
-        """Every generation that no alias points at."""
+        """Every generation that no alias but its own points at."""
         return [
             name
             for name, index in self._own_indexes().items()
-            if name != self._locks and not index["aliases"]
+            if name != self._locks and index["aliases"].keys() <= {write_alias(name)}
         ]
 
     def _own_indexes(self) -> dict[str, Json]:
@@ -132,7 +133,7 @@ class ElasticStore:
             marked = mappings | {"_meta": {"dejacheck": {"name": self._alias, "format": FORMAT}}}
             reply = self._cluster.write(
                 lambda client: client.options(ignore_status=400).indices.create(
-                    index=name, mappings=marked, settings=settings
+                    index=name, mappings=marked, aliases={write_alias(name): {}}, settings=settings
                 )
             )
             # Another process may have made it first.

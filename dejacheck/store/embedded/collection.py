@@ -220,9 +220,9 @@ class EmbeddedCollection:
 
     def _advance(self, added: int) -> None:
         self._database.set_note(f"{self._name} count", self.count() + added)
-        self._database.set_note(f"{self._name} revision", self._revision() + 1)
+        self._database.set_note(f"{self._name} revision", self.revision() + 1)
 
-    def _revision(self) -> int:
+    def revision(self) -> int:
         return self._database.note(f"{self._name} revision") or 0
 
     def _recover(self) -> None:
@@ -244,11 +244,11 @@ class EmbeddedCollection:
 
     def _searcher(self) -> tantivy.Searcher:
         with self._refreshing:
-            revision = self._revision()
+            revision = self.revision()
             if self._loaded is None or self._loaded[0] < revision:
                 self._loaded = revision, self.terms.reload()
             return self._loaded[1]
 
     def _passing(self, index: VectorIndex, query: Query) -> tuple[VectorTable, Array | None]:
         with self._database.transaction():
-            return index.passing(query, self._revision())
+            return index.passing(query, self.revision())

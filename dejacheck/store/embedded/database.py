@@ -96,12 +96,13 @@ class Database:
     def connection(self) -> sqlite3.Connection:
         """One for each thread, so that a search never sees another thread's unfinished write."""
         if not hasattr(self._local, "connection"):
-            connection = sqlite3.connect(
-                f"{self.path.as_uri()}?mode=rw", uri=True, isolation_level=None, timeout=30
-            )
-            connection.executescript(
-                "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
-            )
+            with reported(self.path.parent):
+                connection = sqlite3.connect(
+                    f"{self.path.as_uri()}?mode=rw", uri=True, isolation_level=None, timeout=30
+                )
+                connection.executescript(
+                    "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
+                )
             self._local.connection = connection
         return self._local.connection
 

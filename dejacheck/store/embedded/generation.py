@@ -7,16 +7,22 @@ from pathlib import Path
 
 from dejacheck.models.names import DEFAULT_PICTURE_MODEL
 from dejacheck.store.embedded.collection import EmbeddedCollection
-from dejacheck.store.embedded.database import AMONG, Database
+from dejacheck.store.embedded.database import AMONG, Database, reported
 from dejacheck.store.protocol import Settings, Weights
 
 _DATABASE = "records.sqlite"
 _COLLECTIONS = ("checks", "posts")
 
 
+def identity_of(folder: Path) -> object:
+    """An index that was deleted and made again has the same folder, but another file."""
+    with reported(folder):
+        return folder, (folder / _DATABASE).stat().st_ino
+
+
 class EmbeddedGeneration:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder, self.identity = folder, identity_of(folder)
         self._database = Database(folder / _DATABASE)
         self._database.migrate(_COLLECTIONS)
         self.checks, self.posts = (EmbeddedCollection(self._database, name, folder) for name in _COLLECTIONS)
@@ -54,6 +60,9 @@ class EmbeddedGeneration:
             EmbeddedCollection(database, name, draft).terms.create()
         database.close()
         return cls(draft.rename(folder))
+
+    def revision(self) -> object:
+        return self.checks.revision(), self.posts.revision()
 
     def snapshot(self) -> AbstractContextManager[None]:
         return self._database.transaction()

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from dejacheck.errors import BusyError, StoreError
 from dejacheck.store.embedded.database import reported
-from dejacheck.store.embedded.generation import EmbeddedGeneration
+from dejacheck.store.embedded.generation import EmbeddedGeneration, identity_of
 from dejacheck.store.protocol import Generation, Scope, Settings
 
 FORMAT = 1
@@ -29,12 +29,17 @@ class EmbeddedStore:
         self._current: EmbeddedGeneration | None = None
 
     def current(self) -> EmbeddedGeneration | None:
-        number = self._current_number()
-        if not number:
-            return None
-        if self._current is None or self._current.folder != self._path_of(number):
-            self._current = EmbeddedGeneration(self._path_of(number))
-        return self._current
+        while number := self._current_number():
+            try:
+                if self._current is None or self._current.identity != identity_of(self._path_of(number)):
+                    self._current = EmbeddedGeneration(self._path_of(number))
+                return self._current
+            except StoreError:
+                if self._current_number() == number:  # Otherwise a reindex has just ended.
+                    raise
+        if self._current:
+            raise StoreError(f"The index at {self._folder} is gone.")
+        return None
 
     @contextmanager
     def lock(self, wait: float, scope: Scope = "records") -> Iterator[None]:
