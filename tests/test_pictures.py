@@ -44,7 +44,7 @@ def with_logo(picture, size=130):
 @pytest.fixture(scope="module")
 def shown(tmp_path_factory):
     pictures = {
-        "flood": ("This photo shows the flood in Porto", [scene(20), edits.stamped(scene(1), rng())]),
+        "flood": ("This photo shows the flood in Porto", [scene(20), edits.stamped(scene(1), rng(1))]),
         "fire": ("A wildfire has reached the old town", edits.framed(scene(2), rng())),
         "dam": ("The dam above the valley has burst", edits.beside(scene(3), scene(4), rng())),
         "logo": ("A station reported a ban on bicycles", with_logo(scene(5))),

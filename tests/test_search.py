@@ -184,3 +184,8 @@ def test_skipped_pictures_and_an_empty_index_are_named(sample, tmp_path):
 def test_bad_requests_are_refused(sample, arguments):
     with pytest.raises(InputError):
         sample.search(**arguments)
+
+
+def test_a_filter_that_leaves_few_records_does_not_make_one_of_them_related(sample):
+    post = "Drinking hot water with lemon cures cancer"
+    assert [sample.search(post, lang=code).status for code in ("de", "ru", "es")] == ["not_found", "not_found", "checked"]

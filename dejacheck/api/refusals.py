@@ -23,7 +23,7 @@ _STATUSES = {
     429: "RESOURCE_EXHAUSTED",
     503: "UNAVAILABLE",
 }
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "2"}}
+_HEADERS = {401: {"WWW-Authenticate": 'Bearer realm="dejacheck"'}, 429: {"Retry-After": "2"}}
 
 log = logging.getLogger(__name__)
 

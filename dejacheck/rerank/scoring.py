@@ -55,7 +55,8 @@ class Scorer:
             probe = make_probe(section, collection)
             candidates = self.candidates(probe, collection, filters, wanted, only_confirmed)
             candidates = [each for each in candidates if each.id not in without]
-            for scored in self.score(probe, candidates, collection.count()):
+            foils = self._foils(probe, collection, filters, candidates, without)
+            for scored in self.score(probe, candidates + foils, collection.count())[: len(candidates)]:
                 id = scored.candidate.id, scored.candidate.passage.in_picture
                 # An article also quotes other claims and states the facts, so only its lead can be `same`.
                 if scored.candidate.position and not (only_confirmed or id[1]):
@@ -63,6 +64,17 @@ class Scorer:
                 if id not in best or scored.score > best[id].score:
                     best[id] = scored
         return best
+
+    def _foils(
+        self, probe: Probe, collection: Collection, filters: Filters, found: Sequence[Candidate], without: Container[str]
+    ) -> list[Candidate]:
+        """Among the few records of one language or publisher, the least unlike would stand out. So they are
+        scored beside the others."""
+        if not (filters.langs or filters.publishers) or not 0 < len(found) < DEPTH:
+            return []
+        known = {each.id for each in found}
+        others = find_candidates(probe, collection, self.adapter, filters.model_copy(update={"langs": (), "publishers": ()}))
+        return [each for each in others if each.id not in known and each.id not in without]
 
     def candidates(
         self,
