@@ -19,4 +19,7 @@ with TemporaryDirectory() as folder:
     groups = [Counter(claims[row] for row in each.rows) for each in Index(folder).cluster(posts).clusters]
 precision = sum(count**2 / group.total() for group in groups for count in group.values()) / len(posts)
 recall = sum(count**2 / sizes[claim] for group in groups for claim, count in group.items()) / len(posts)
-print(f"{len(posts)} posts, {len(sizes)} claims, {len(groups)} groups: precision {precision:.2f}, recall {recall:.2f}")
+print(
+    f"{len(posts)} posts, {len(sizes)} claims, {len(groups)} groups: precision {precision:.2f}, "
+    f"recall {recall:.2f}"
+)

@@ -69,6 +69,12 @@ def per_second(texts, clients):
     return len(texts) / (time.perf_counter() - started)
 
 
+def in_python(index, text):
+    started = time.perf_counter()
+    index.search(text)
+    return 1000 * (time.perf_counter() - started)
+
+
 def throughput(scratch, folder):
     import numpy as np
     import usual_stack
@@ -85,12 +91,11 @@ def throughput(scratch, folder):
         list(index.search_many(warm_up[:100]))
         client, gaps = Client(), []
         time.sleep(1)
-        for text in paired:
-            started = time.perf_counter()
-            index.search(text)
-            gaps.append(
-                -1000 * (time.perf_counter() - started) + client("POST", "/v1/search", {"text": text})[2]
-            )
+        for first, second in zip(paired[::2], paired[1::2], strict=True):
+            # Whichever goes second finds the text's pages in the caches, so each way goes first once.
+            python_first = -in_python(index, first) + client("POST", "/v1/search", {"text": first})[2]
+            http_first = client("POST", "/v1/search", {"text": second})[2] - in_python(index, second)
+            gaps.append((python_first + http_first) / 2)
         print(f"HTTP adds {statistics.median(gaps):.1f} ms at the median")
         print(
             f"dejacheck: {per_second(alone, 1):.1f} a second for one client, "

@@ -188,4 +188,8 @@ def test_bad_requests_are_refused(sample, arguments):
 
 def test_a_filter_that_leaves_few_records_does_not_make_one_of_them_related(sample):
     post = "Drinking hot water with lemon cures cancer"
-    assert [sample.search(post, lang=code).status for code in ("de", "ru", "es")] == ["not_found", "not_found", "checked"]
+    assert [sample.search(post, lang=code).status for code in ("de", "ru", "es")] == [
+        "not_found",
+        "not_found",
+        "checked",
+    ]

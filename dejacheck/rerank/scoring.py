@@ -66,14 +66,21 @@ class Scorer:
         return best
 
     def _foils(
-        self, probe: Probe, collection: Collection, filters: Filters, found: Sequence[Candidate], without: Container[str]
+        self,
+        probe: Probe,
+        collection: Collection,
+        filters: Filters,
+        found: Sequence[Candidate],
+        without: Container[str],
     ) -> list[Candidate]:
         """Among the few records of one language or publisher, the least unlike would stand out. So they are
         scored beside the others."""
         if not (filters.langs or filters.publishers) or not 0 < len(found) < DEPTH:
             return []
         known = {each.id for each in found}
-        others = find_candidates(probe, collection, self.adapter, filters.model_copy(update={"langs": (), "publishers": ()}))
+        others = find_candidates(
+            probe, collection, self.adapter, filters.model_copy(update={"langs": (), "publishers": ()})
+        )
         return [each for each in others if each.id not in known and each.id not in without]
 
     def candidates(
