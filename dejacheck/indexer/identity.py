@@ -30,7 +30,7 @@ def derived_id(check: FactCheck) -> str:
 def is_one_check(one: FactCheck, other: FactCheck) -> bool:
     """Whether two records are one check, loaded twice. Ratings aside: one of them may be corrected."""
     if not (one.url and other.url):
-        return _wording(one) == _wording(other)
+        return one.date == other.date and _wording(one) == _wording(other)
     link = canonical(one.url)
     if link != canonical(other.url):
         return False
@@ -48,7 +48,7 @@ def is_one_check(one: FactCheck, other: FactCheck) -> bool:
 
 
 def _wording(check: FactCheck) -> tuple[object, ...]:
-    return (*map(plain, (check.claim, check.title, check.summary, check.publisher)), check.date, check.images)
+    return (*map(plain, (check.claim, check.title, check.summary, check.publisher)), check.images)
 
 
 def merged(winner: FactCheck, loser: FactCheck) -> FactCheck:

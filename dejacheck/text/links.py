@@ -1,5 +1,6 @@
 """Links in text, and one spelling for each."""
 
+from functools import lru_cache
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 import regex
@@ -50,6 +51,7 @@ def find_links(text: str) -> list[str]:
     return list(dict.fromkeys(link for link in found if link))
 
 
+@lru_cache(1024)
 def canonical(link: str) -> str:
     """The spelling shared by all links to one page, as host/path?query. Empty if it is no link."""
     try:

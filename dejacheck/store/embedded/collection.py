@@ -13,7 +13,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import tantivy
 
 from dejacheck.analysis.analyser import SPACES, Space
 from dejacheck.analysis.passage import Passage
@@ -40,7 +39,7 @@ class EmbeddedCollection:
         self.terms = TermIndex(folder / f"{name}-words")
         self._vectors = VectorIndex(database, name, f"{name}_vectors")
         self._spaces = {space: VectorIndex(database, name, f"{name}_in_{space}") for space in SPACES}
-        self._loaded: tuple[int, tantivy.Searcher] | None = None
+        self._loaded: tuple[int, term_index.Reader] | None = None
         self._refreshing = threading.Lock()
         self._recovered = False
 
@@ -131,13 +130,14 @@ class EmbeddedCollection:
         return [id for (id,) in self._database.rows(sql, json.dumps(links), *parameters)]
 
     def frequencies(self, field: Field, terms: Sequence[str]) -> list[int]:
-        return term_index.frequencies(self._searcher(), field, terms)
+        count = self._searcher().count
+        return [count(field, term) for term in terms]
 
     def candidates(self, query: Query) -> list[Candidate]:
         vectors, passing = self._passing(self._vectors, query)
         if not vectors.blocks:
             return []
-        searcher = self._searcher()
+        searcher = self._searcher().searcher
 
         # Both libraries release the GIL, and the two searches take about as long.
         with ThreadPoolExecutor(1) as pool:
@@ -153,8 +153,9 @@ class EmbeddedCollection:
             )
         name = self._name
         rows = self._database.rows(
-            f"SELECT r.id, v.position, {_PASSAGE} FROM {name}_vectors v JOIN {name}_passages p USING (key) "
-            f"JOIN {name} r ON r.key = v.record WHERE v.key {AMONG} ORDER BY v.key",
+            f"SELECT r.id, v.position, {_PASSAGE} FROM {name}_vectors v INDEXED BY {name}_places "
+            f"JOIN {name}_passages p USING (key) JOIN {name} r INDEXED BY {name}_ids ON r.key = v.record "
+            f"WHERE v.key {AMONG} ORDER BY v.key",
             json.dumps(keys),
         )
         return [Candidate(row[0], row[1], Passage._make(row[2:])) for row in rows]
@@ -242,7 +243,7 @@ class EmbeddedCollection:
                 self._database.rows(f"DELETE FROM {self._name}_stale")
                 self._advance(0)
 
-    def _searcher(self) -> tantivy.Searcher:
+    def _searcher(self) -> term_index.Reader:
         with self._refreshing:
             revision = self.revision()
             if self._loaded is None or self._loaded[0] < revision:

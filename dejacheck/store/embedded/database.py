@@ -51,10 +51,15 @@ CREATE TABLE IF NOT EXISTS {name}_in_{space} (
     vector BLOB NOT NULL);
 CREATE INDEX IF NOT EXISTS {name}_in_{space}_record ON {name}_in_{space} (record);
 """
+# A candidate's id is then read without its document's and its vector's pages.
+_COVERING_SCHEMA = """
+CREATE INDEX IF NOT EXISTS {name}_ids ON {name} (key, id);
+CREATE INDEX IF NOT EXISTS {name}_places ON {name}_vectors (key, record, position);
+"""
 _MEMOS_SCHEMA = """
 CREATE TABLE IF NOT EXISTS memos (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 INSERT OR IGNORE INTO memos SELECT * FROM notes WHERE name IN ('loading', 'updated') AND value IS NOT NULL;
-PRAGMA user_version = 1;
+PRAGMA user_version = 2;
 """
 AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -82,8 +87,8 @@ class Database:
         return database
 
     def migrate(self, collections: Sequence[str]) -> None:
-        if self.rows("PRAGMA user_version") == [(0,)]:
-            schemas = [_PICTURES_SCHEMA.format(name=name) for name in collections]
+        if self.rows("PRAGMA user_version") < [(2,)]:
+            schemas = [(_PICTURES_SCHEMA + _COVERING_SCHEMA).format(name=name) for name in collections]
             schemas += [
                 _SPACE_SCHEMA.format(name=name, space=space) for name in collections for space in SPACES
             ]
@@ -102,6 +107,7 @@ class Database:
                 )
                 connection.executescript(
                     "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
+                    "PRAGMA cache_size = -12000;"
                 )
             self._local.connection = connection
         return self._local.connection

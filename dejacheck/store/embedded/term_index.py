@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 import tantivy
@@ -10,7 +11,7 @@ from tantivy import FieldType, Occur
 from tantivy import Query as Clause
 
 from dejacheck.analysis.passage import Passage
-from dejacheck.analysis.terms import FIELDS, Field, terms
+from dejacheck.analysis.terms import FIELDS, terms
 from dejacheck.errors import StoreError
 from dejacheck.store.protocol import Entry, Query, Term
 
@@ -26,6 +27,16 @@ def _schema() -> tantivy.Schema:
 
 
 _SCHEMA = _schema()
+_COUNTS_KEPT = 50_000
+
+
+class Reader:
+    """The index as it was at one moment."""
+
+    def __init__(self, searcher: tantivy.Searcher) -> None:
+        self.searcher = searcher
+        self.count = lru_cache(_COUNTS_KEPT)(searcher.doc_freq)
+        """How many passages hold a field's term. Each look-up goes through every segment."""
 
 
 class TermIndex:
@@ -40,11 +51,11 @@ class TermIndex:
         with self._reported():
             tantivy.Index(_SCHEMA, str(self._folder))
 
-    def reload(self) -> tantivy.Searcher:
+    def reload(self) -> Reader:
         with self._reported():
             index = self._open()
             index.reload()
-            return index.searcher()
+            return Reader(index.searcher())
 
     def add(self, key: int, passage: Passage, entry: Entry) -> None:
         document = tantivy.Document()
@@ -102,10 +113,6 @@ class TermIndex:
                 f"The word index at {self._folder} cannot be used: {error}. "
                 "If the disk is full, free some space; if the folder is damaged, run `dejacheck reindex`."
             ) from error
-
-
-def frequencies(searcher: tantivy.Searcher, field: Field, tokens: Sequence[str]) -> list[int]:
-    return [searcher.doc_freq(field, token) for token in tokens]
 
 
 def best_scores(

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import numkong
 import numpy as np
 
-from dejacheck.arrays import Array, differing_bits, sign_bits, top
+from dejacheck.arrays import Array, sign_bits, top
 
-EXACT_ROWS = 150_000
+EXACT_ROWS = 30_000
 """Past this many, only the rows whose signs agree most with the query's are compared exactly."""
-_SHORTLIST = 2000
+_SHORTLIST_SHARE, _LEAST_SHORTLIST, _MOST_SHORTLIST = 0.005, 400, 2000
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,10 @@ class VectorTable:
                 for key in keys[top(own, depth)].tolist()
             ]
         found = []
-        for vector, distances in zip(vectors, differing_bits(self._signs, sign_bits(vectors)).T, strict=True):
-            near = _lowest(distances if rows is None else distances[rows], max(_SHORTLIST, 10 * depth))
+        shortlist = int(np.clip(_SHORTLIST_SHARE * len(keys), _LEAST_SHORTLIST, _MOST_SHORTLIST))
+        for vector, signs in zip(vectors, _sign_words(vectors), strict=True):
+            distances = np.concatenate([block.differing_signs(signs) for block in self.blocks])
+            near = _lowest(distances if rows is None else distances[rows], max(shortlist, 10 * depth))
             found += keys[
                 near[top(self._cosines(vector, near if rows is None else rows[near]), depth)]
             ].tolist()
@@ -64,20 +67,15 @@ class VectorTable:
         """`rows` are in rising order."""
         if not len(rows):
             return np.zeros(0)
-        parts = zip(
-            self.blocks, self._starts, np.split(rows, rows.searchsorted(self._starts[1:])), strict=True
-        )
+        cuts = pairwise([*rows.searchsorted(self._starts).tolist(), len(rows)])
+        parts = zip(self.blocks, self._starts.tolist(), cuts, strict=True)
         return _Block(
-            np.vstack([block.vectors[own - start] for block, start, own in parts if len(own)])
+            np.concatenate([block.vectors[rows[a:b] - start] for block, start, (a, b) in parts if a < b])
         ).cosines(vector[None])[0]
 
     @cached_property
     def _starts(self) -> Array:
         return np.cumsum([0, *(len(block.vectors) for block in self.blocks[:-1])])
-
-    @cached_property
-    def _signs(self) -> Array:
-        return np.vstack([block.signs for block in self.blocks])
 
 
 @dataclass(frozen=True)
@@ -85,8 +83,12 @@ class _Block:
     vectors: Array
 
     @cached_property
-    def signs(self) -> Array:
-        return sign_bits(self.vectors)
+    def _signs(self) -> Array:
+        """A column for each vector. So laid out, numpy counts bits twice as fast as a kernel for pairs."""
+        return np.ascontiguousarray(_sign_words(self.vectors).T)
+
+    def differing_signs(self, signs: Array) -> Array:
+        return np.bitwise_count(self._signs ^ signs[:, None]).sum(axis=0, dtype=np.uint16)
 
     @cached_property
     def scales(self) -> Array:
@@ -108,6 +110,11 @@ class _Block:
             * self.scales
             / np.maximum(np.linalg.norm(others, axis=1, keepdims=True), 1).astype(np.float32)
         )
+
+
+def _sign_words(vectors: Array) -> Array:
+    bits = sign_bits(vectors)
+    return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64)
 
 
 def _lowest(values: Array, count: int) -> Array:
