@@ -57,6 +57,12 @@ def running(*command):
             server.terminate()
 
 
+def sheet_form(posts):
+    rows = "".join(json.dumps(post) + "\n" for post in posts)
+    head = 'Content-Disposition: form-data; name="file"; filename="a.jsonl"'
+    return f"--cut\r\n{head}\r\n\r\n{rows}\r\n--cut--\r\n".encode(), "multipart/form-data; boundary=cut"
+
+
 def per_second(texts, clients):
     def search_all(own):
         client = Client()
@@ -171,12 +177,7 @@ def soak(scratch, folder, pictures, minutes):
             call("DELETE", f"/v1/factchecks/{record['id']}")
 
     def sheet(call):
-        rows = "".join(json.dumps({"text": text}) + "\n" for text in random.sample(texts, 50))
-        form = (
-            '--cut\r\nContent-Disposition: form-data; name="file"; '
-            f'filename="a.jsonl"\r\n\r\n{rows}\r\n--cut--\r\n'
-        )
-        call("POST", "/v1/sheets", form.encode(), "multipart/form-data; boundary=cut")
+        call("POST", "/v1/sheets", *sheet_form({"text": text} for text in random.sample(texts, 50)))
 
     def text(call):
         call("POST", "/v1/search", {"text": random.choice(texts)})

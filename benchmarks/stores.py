@@ -21,7 +21,6 @@ from dejacheck.arrays import top, unit
 from dejacheck.eval.dataset import load_dataset
 from dejacheck.eval.evaluate import PRODUCT, dataset_index, evaluate
 from dejacheck.progress import in_batches
-from dejacheck.rerank.matcher import Matcher
 from dejacheck.sources.access import OWN
 from dejacheck.store.protocol import Query
 
@@ -76,6 +75,16 @@ def speed(server, folder):
         )
 
 
+def leads_of(index):
+    checks = index.existing().checks
+    return [
+        replace(entry, passages=entry.passages[:1], vectors=entry.vectors[:1])
+        for ids in in_batches(checks.ids(), 5000)
+        for entry in checks.entries(ids).values()
+        if entry.passages
+    ]
+
+
 def synthetic(real, count, first):
     """Each is a real record with a third of its words from another, and its vector moved towards that one."""
     rng = np.random.default_rng(first)
@@ -109,14 +118,8 @@ def synthetic(real, count, first):
 def scale(location, folder, *sizes):
     """Grows one index through the sizes. Each is searched by `timed`, in a process of its own."""
     dataset = load_dataset(Path(folder))
-    source = dataset_index(dataset, None, None).existing()
-    real = [
-        replace(entry, passages=entry.passages[:1], vectors=entry.vectors[:1])
-        for ids in in_batches(source.checks.ids(), 5000)
-        for entry in source.checks.entries(ids).values()
-        if entry.passages
-    ]
-    matcher, index = Matcher(source), Index(location)
+    real = leads_of(source := dataset_index(dataset, None, None))
+    matcher, index = source.matcher(), Index(location)
     analysed = matcher.analyst.analyse_posts(sampled_posts(dataset), OWN)
     queries = quantise(
         np.array(

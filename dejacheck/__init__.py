@@ -3,12 +3,15 @@
 from typing import TYPE_CHECKING, Any
 
 from dejacheck.errors import BusyError, DejacheckError, InputError, ModelError, StoreError
+from dejacheck.models.language.interface import LLM
 from dejacheck.records import Answer, FactCheck, Hit, Post, StoredPost
+from dejacheck.verify.report import Report
 
 if TYPE_CHECKING:
     from dejacheck.engine.index import Index
 
 __all__ = [
+    "LLM",
     "Answer",
     "BusyError",
     "DejacheckError",
@@ -18,6 +21,7 @@ __all__ = [
     "InputError",
     "ModelError",
     "Post",
+    "Report",
     "StoreError",
     "StoredPost",
 ]

@@ -1,6 +1,7 @@
 """Array types and the vector arithmetic that several folders share."""
 
 import io
+import math
 import threading
 from collections.abc import Mapping
 from typing import Any
@@ -64,6 +65,14 @@ def top(scores: Array, count: int) -> Array:
     """Positions of the `count` highest scores, highest first."""
     chosen = np.argpartition(-scores, count)[:count] if len(scores) > count else np.arange(len(scores))
     return chosen[np.lexsort((chosen, -scores[chosen]))]
+
+
+def logistic(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-max(log_odds, -30)))
+
+
+def logit(probability: float) -> float:
+    return math.log(max(probability, 1e-4) / max(1 - probability, 1e-4))
 
 
 def pack(arrays: Mapping[str, Any]) -> bytes:

@@ -287,6 +287,12 @@ class PictureMatch(BaseModel, frozen=True):
     keypoints: int
 
 
+class ModelOpinion(BaseModel, frozen=True):
+    score: float
+    """The probability that a language model gave to "yes"."""
+    reason: str
+
+
 class Why(BaseModel, frozen=True):
     words: tuple[WordMatch, ...] = ()
     meaning: float | None = None
@@ -300,6 +306,7 @@ class Why(BaseModel, frozen=True):
     joint: float | None = None
     """The cosine of the two joint vectors."""
     via_confirmed_post: bool = False
+    llm: Annotated[ModelOpinion | None, _left_out_if_empty] = None
     cautions: tuple[str, ...] = ()
     """What keeps the match from being `same`."""
 
@@ -330,6 +337,8 @@ class Answer(BaseModel, frozen=True):
     hits: tuple[Hit, ...]
     picture_texts: Annotated[tuple[str, ...], _left_out_if_empty] = ()
     """The text read in each of the post's pictures."""
+    model_read: Annotated[tuple[int, ...], _left_out_if_empty] = ()
+    """Which of those texts a language model read, from 0."""
 
 
 class PostsAnswer(BaseModel, frozen=True):

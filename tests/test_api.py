@@ -56,6 +56,12 @@ def test_a_picture_as_an_upload_or_as_data(served):
     assert served.get(hit["why"]["picture"]["image"]).content.startswith(b"\xff\xd8")
 
 
+def test_verifying_names_no_file_of_the_server(served):
+    report = served.post("/v1/verify", files={"images": ("tip.jpg", TIP)}, data={"text": LEMON}).json()
+    assert report["verdict"] == "false" and "shark-highway-en" in [hit["id"] for hit in report["evidence"]]
+    assert str(SAMPLE.parent) not in str(report)
+
+
 def test_records_are_added_read_and_deleted(served):
     record = {"id": "a/b c", "claim": "Owls can read newspapers", "rating": "False"}
     assert (

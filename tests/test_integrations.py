@@ -148,9 +148,11 @@ def test_mcp_with_the_official_client(sample):
                 await client.call_tool("search", {"text": LEMON}),
                 await client.call_tool("evidence", {"claims": [LEMON], "as_of": "2018-01-01"}),
                 await client.call_tool("search", {"images": [str(SAMPLE.parent / "pictures" / "tip.jpg")]}),
+                await client.call_tool("verify", {"text": LEMON}),
             )
 
-    tools, found, hidden, refused = asyncio.run(talk())
+    tools, found, hidden, refused, verified = asyncio.run(talk())
+    assert verified.structured_content["verdict"] == "false"
     assert tools >= {"search", "evidence"} and found.structured_content["hits"][0]["id"] == "lemon-cancer-es"
     assert hidden.structured_content["claims"][0]["passages"] == []
     assert refused.is_error and "never a path" in refused.content[0].text

@@ -103,6 +103,16 @@ def test_each_kind_of_answer_and_a_filter(served, visit):
     expect(page.locator("#verdict")).to_contain_text("with your filters")
 
 
+def test_verifying_quotes_both_sides(served, visit):
+    page = visit(served.url)
+    page.locator("#text").fill("NASA has confirmed that Earth will go dark for 60 days in November.")
+    page.get_by_role("button", name="Verify").click()
+    expect(page.locator("#verdict h2")).to_have_text("Unverified")
+    expect(page.locator("#verdict mark")).to_have_text(["60", "15"])
+    expect(page.locator("#hits li").first).to_contain_text("15 days in November")
+    keep(page, "verify")
+
+
 @pytest.mark.parametrize("event", ["paste", "drop"])
 def test_a_screenshot_shows_both_pictures_with_the_shared_region(served, visit, event):
     page = visit(served.url)

@@ -37,6 +37,8 @@ class Analysis:
     points: Points = field(default_factory=dict)
     warnings: Sequence[str] = ()
     """Each names a picture, or the text in one, that could not be read."""
+    unread: Sequence[int] = ()
+    """The numbers of the pictures whose text OCR could not read."""
 
     @cached_property
     def typed(self) -> list[Passage]:

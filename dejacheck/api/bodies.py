@@ -13,8 +13,9 @@ from dejacheck.records import INLINE, KEPT, MAX_PICTURE_BYTES, Answer, Date, Fac
 from dejacheck.rerank.evidence import ClaimEvidence
 from dejacheck.sources.access import is_web_address
 from dejacheck.tips.clusters import Cluster
+from dejacheck.verify.report import Cited, Report
 
-Shown = TypeVar("Shown", FactCheck, Hit)
+Shown = TypeVar("Shown", bound=FactCheck)
 
 
 class Options(BaseModel, frozen=True):
@@ -150,3 +151,21 @@ def shown(record: Shown) -> Shown:
 
 def shown_answer(answer: Answer) -> Answer:
     return answer.model_copy(update={"hits": tuple(map(shown, answer.hits))})
+
+
+def shown_report(report: Report) -> Report:
+    def without_pictures(hit: Cited) -> Cited:
+        """Those of the reference set have no address here."""
+        match = hit.why.picture and hit.why.picture.model_copy(update={"image": None})
+        return hit.model_copy(update={"images": (), "why": hit.why.model_copy(update={"picture": match})})
+
+    return report.model_copy(
+        update={
+            "evidence": tuple(
+                without_pictures(hit) if hit.reference else shown(hit) for hit in report.evidence
+            ),
+            "similar_hoaxes": tuple(
+                lead.model_copy(update={"factcheck": shown(lead.factcheck)}) for lead in report.similar_hoaxes
+            ),
+        }
+    )

@@ -15,11 +15,13 @@ from dejacheck.api.bodies import (
     Search,
     require_within_limits,
     shown_answer,
+    shown_report,
 )
 from dejacheck.api.service import Served
 from dejacheck.errors import InputError
 from dejacheck.records import MAX_PICTURE_BYTES, Answer, Post, parse
 from dejacheck.sources.access import PUBLIC
+from dejacheck.verify.report import Report
 
 router = APIRouter(prefix="/v1", tags=["search"])
 
@@ -45,6 +47,16 @@ async def search(request: Request, service: Served) -> Answer:
         lambda: service.index.search(asked, asked.k, access=PUBLIC, **asked.filters)
     )
     return shown_answer(answer)
+
+
+@router.post("/verify", openapi_extra=EITHER_BODY)
+async def verify(request: Request, service: Served) -> Report:
+    """What the fact-checks mean for one post. `k` and `all` have no effect."""
+    asked = await asked_in(request)
+    filters = {name: value for name, value in asked.filters.items() if name != "all"}
+    return shown_report(
+        await service.lanes.of([asked]).run(lambda: service.index.verify(asked, access=PUBLIC, **filters))
+    )
 
 
 @router.post("/search/batch")

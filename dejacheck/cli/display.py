@@ -9,6 +9,7 @@ from rich.text import Text
 
 from dejacheck.cli.console import counted, printable, say
 from dejacheck.records import Answer, Hit, PostHit, PostsAnswer, Why, WordMatch
+from dejacheck.verify.report import Report
 
 if TYPE_CHECKING:
     from dejacheck.tips.clusters import Cluster
@@ -39,15 +40,29 @@ def stdout() -> Console:
 
 
 def show_answer(answer: Answer | PostsAnswer, heading: str | None) -> None:
+    status = Text(*(_STATUS if isinstance(answer, Answer) else _POSTS_STATUS)[answer.status])
+    show_opening(answer, status, heading)
+    show_hits(answer.hits)
+    if heading is not None:
+        stdout().print()
+
+
+def show_opening(answer: Answer | PostsAnswer | Report, outcome: Text, heading: str | None) -> None:
     console = stdout()
     if heading is not None:
         console.print(f"── {_short(heading, 100)}", style="cyan")
     for warning in answer.warnings:
         say(f"Warning: {warning}", "yellow")
-    console.print(Text(*(_STATUS if isinstance(answer, Answer) else _POSTS_STATUS)[answer.status]))
-    for text in filter(None, answer.picture_texts if isinstance(answer, Answer) else ()):
-        console.print(f"Read in the picture: {_short(text)}", style="dim")
-    hits: Sequence[Hit | PostHit] = answer.hits
+    console.print(outcome)
+    if not isinstance(answer, PostsAnswer):
+        for number, text in enumerate(answer.picture_texts):
+            reader = " by the language model" * (number in answer.model_read)
+            if text:
+                console.print(f"Read in the picture{reader}: {_short(text)}", style="dim")
+
+
+def show_hits(hits: Sequence[Hit | PostHit]) -> None:
+    console = stdout()
     for number, hit in enumerate(hits, 1):
         console.print()
         label = hit.rating if isinstance(hit, Hit) else hit.label
@@ -61,8 +76,6 @@ def show_answer(answer: Answer | PostsAnswer, heading: str | None) -> None:
         )
         for line in _details(hit):
             console.print(Text("   ") + line)
-    if heading is not None:
-        console.print()
 
 
 def show_clusters(clusters: Mapping[int, "Cluster"]) -> None:
@@ -99,6 +112,8 @@ def _details(hit: Hit | PostHit) -> Iterator[Text]:
         yield Text(f"in the article: {_short(hit.why.passage)}", "dim")
     if hit.why.picture_text:
         yield Text(f"in its picture: {_short(hit.why.picture_text)}", "dim")
+    if hit.why.llm:
+        yield Text(f"language model: {hit.why.llm.score:.2f} {_short(hit.why.llm.reason)}", "dim")
     for caution in hit.why.cautions:
         yield Text(f"caution: {printable(caution)}", "yellow")
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from dejacheck.cli import loading, measuring, records, searching, serving
+from dejacheck.cli import loading, measuring, records, searching, serving, verifying
 from dejacheck.cli.console import MessageHandler, say
 from dejacheck.errors import DejacheckError
 
@@ -29,6 +29,7 @@ def _root(
 
 
 app.command("search")(searching.search)
+app.command("verify")(verifying.verify)
 app.command("cluster")(searching.cluster)
 app.command("index")(loading.index)
 app.command("pull")(loading.pull)

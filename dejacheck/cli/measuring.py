@@ -11,7 +11,19 @@ from rich.table import Table
 
 from dejacheck.cli.console import counted, printable, say, showing_progress
 from dejacheck.cli.display import stdout
-from dejacheck.cli.options import Demo, Json, Location, Model, Wait, open_index, refuse_demo
+from dejacheck.cli.options import (
+    Demo,
+    Json,
+    Llm,
+    LlmAll,
+    LlmSeconds,
+    Location,
+    Model,
+    Wait,
+    llm_of,
+    open_index,
+    refuse_demo,
+)
 from dejacheck.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,6 +49,9 @@ def evaluate(
     runs: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Write TREC run files here.")] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE.png", help="Draw the reliability plot.")] = None,
     as_json: Json = False,
+    llm: Llm = None,
+    llm_all: LlmAll = False,
+    llm_seconds: LlmSeconds = 60,
     location: Annotated[
         str | None,
         typer.Option("--index", metavar="LOCATION", help="Default: an index of the set, in the cache."),
@@ -55,7 +70,9 @@ def evaluate(
     with showing_progress() as progress:
         location = open_index(location, demo, model).location if demo else location
         with evaluation.dataset_index(dataset, location, model, progress) as index:
-            result = evaluation.evaluate(dataset, split, index, baselines, progress)
+            result = evaluation.evaluate(
+                dataset, split, index, baselines, progress, llm_of(llm, llm_seconds, llm_all)
+            )
     if as_json:
         print(json.dumps(result.to_json(), ensure_ascii=False))
     else:
@@ -78,26 +95,34 @@ def train(
         bool, typer.Option("--undo", help="Go back to the weights from before the last training.")
     ] = False,
     as_json: Json = False,
+    llm: Llm = None,
+    llm_all: LlmAll = False,
+    llm_seconds: LlmSeconds = 60,
     location: Location = None,
     demo: Demo = False,
     wait: Wait = 10,
 ) -> None:
-    """Fit the encoder's adapter and the ranker to the index's confirmed posts."""
+    """Fit the encoder's adapter and the ranker to the index's confirmed posts, and any --llm's weight."""
     refuse_demo(demo)
     from dejacheck.training import newsroom
 
-    with open_index(location, wait=wait) as index, showing_progress() as progress:
+    with (
+        open_index(location, wait=wait, llm=None if undo else llm_of(llm, llm_seconds, llm_all)) as index,
+        showing_progress() as progress,
+    ):
         if undo:
             newsroom.undo_training(index, progress)
             say("The weights from before the last training are back.")
             return
         report = newsroom.train(index, progress)
+        blend = newsroom.train_blend(index, index.consultant, progress) if index.consultant else None
     figures = {"before": report.before, "after": report.after}
     if as_json:
         plain = {when: {name: each._asdict() for name, each in own.items()} for when, own in figures.items()}
         print(
             json.dumps(
                 {"kept": report.kept, "fitted_on": report.fitted_on, "held_out": report.held_out, **plain}
+                | ({"llm_weight": blend.weight} if blend else {})
             )
         )
     else:
@@ -106,6 +131,11 @@ def train(
         )
     say("The new weights are in use. `dejacheck train --undo` goes back." if report.kept else
         "The new weights were not better, so the old ones stay.")  # fmt: skip
+    if blend:
+        say(
+            "The language model's weight is now "
+            f"{blend.weight:g}{', since it does not help' * (not blend.weight)}."
+        )
 
 
 def _show(title: str, systems: Mapping[str, Mapping[str, "Figure"]]) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from dejacheck.errors import InputError
+from dejacheck.models.language.interface import LLM
 
 if TYPE_CHECKING:
     from dejacheck.engine.index import Index
@@ -19,11 +20,30 @@ Location = Annotated[
 Demo = Annotated[bool, typer.Option("--demo", help="Use the bundled sample of fact-checks.")]
 Model = Annotated[
     str | None,
-    typer.Option("--model", metavar="NAME", help="A sentence-transformers model: a hub name or a folder."),
+    typer.Option(
+        "--model", metavar="NAME", help="fast, or a sentence-transformers model: a hub name or a folder."
+    ),
 ]
 PictureModel = Annotated[
     str | None,
     typer.Option("--picture-model", metavar="NAME", help="A transformers vision model, or open_clip:NAME."),
+]
+Llm = Annotated[
+    str | None,
+    typer.Option(
+        "--llm",
+        metavar="MODEL",
+        envvar="DEJACHECK_LLM",
+        help="A language model: a hub name, a folder, or an OpenAI-compatible address and #MODEL.",
+    ),
+]
+LlmAll = Annotated[bool, typer.Option("--llm-all", help="Ask it about sure hits too.")]
+LlmSeconds = Annotated[float, typer.Option("--llm-seconds", metavar="N", help="The time limit of one call.")]
+Reference = Annotated[
+    str | None,
+    typer.Option(
+        "--reference", metavar="LOCATION", help="Another index, of accounts that you know to be right."
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one line for each result.")]
 Wait = Annotated[
@@ -67,6 +87,7 @@ def open_index(
     wait: float = 10,
     picture_model: str | None = None,
     demo_pictures: bool = False,
+    **options: Any,
 ) -> "Index":
     from dejacheck.engine.demo import demo_index
     from dejacheck.engine.index import Index
@@ -75,7 +96,15 @@ def open_index(
         raise InputError("--index is empty. Name a folder, or leave the option out.")
     if demo and location:
         raise InputError("Give --demo or --index, not both.")
-    return demo_index(model, demo_pictures) if demo else Index(location, model, wait, picture_model)
+    if demo:
+        return demo_index(model, demo_pictures, **options)
+    return Index(location, model, wait, picture_model, **options)
+
+
+def llm_of(name: str | None, seconds: float, all_hits: bool) -> LLM | None:
+    if all_hits and not name:
+        raise InputError("--llm-all goes with --llm.")
+    return LLM(name, seconds, all_hits) if name else None
 
 
 def refuse_demo(demo: bool) -> None:

@@ -8,8 +8,10 @@ import typer
 
 from dejacheck.cli import options
 from dejacheck.cli.console import counted, say, stderr
-from dejacheck.cli.options import open_index
+from dejacheck.cli.options import llm_of, open_index
 from dejacheck.errors import InputError
+from dejacheck.records import Post
+from dejacheck.sources.access import PUBLIC
 
 _LONGEST_REQUEST_HEAD = 256_000
 _SWITCH_SECONDS = 0.001
@@ -20,6 +22,10 @@ def serve(
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Any but loopback needs DEJACHECK_TOKEN.")
     ] = "127.0.0.1",
+    reference: options.Reference = None,
+    llm: options.Llm = None,
+    llm_all: options.LlmAll = False,
+    llm_seconds: options.LlmSeconds = 60,
     location: options.Location = None,
     demo: options.Demo = False,
     model: options.Model = None,
@@ -29,10 +35,22 @@ def serve(
 
     from dejacheck.api.app import create_app
     from dejacheck.api.authority import Authority, token_file
+    from dejacheck.rerank.inquiry import Request
 
     authority = Authority.for_host(host)
-    with _bound(host, port) as listener, open_index(location, demo, model, demo_pictures=True) as index:
-        index.search("The first search loads the model.")
+    with (
+        _bound(host, port) as listener,
+        open_index(
+            location,
+            demo,
+            model,
+            demo_pictures=True,
+            llm=llm_of(llm, llm_seconds, llm_all),
+            reference=reference,
+        ) as index,
+    ):
+        if matcher := index.matcher():  # Not through `search`, which would call the language model.
+            next(matcher.answers([Post(text="The first search loads the model.")], Request(), PUBLIC))
         # With the usual 5 ms, a search waits that long for a busy thread after each of its many native calls.
         sys.setswitchinterval(_SWITCH_SECONDS)
         # No access log: an address can hold a post, or a key.
@@ -76,9 +94,19 @@ def _bound(host: str, port: int) -> socket.socket:
     return listener
 
 
-def mcp(location: options.Location = None, demo: options.Demo = False, model: options.Model = None) -> None:
-    """Offer search and evidence to an assistant, over MCP on stdin and stdout."""
+def mcp(
+    reference: options.Reference = None,
+    llm: options.Llm = None,
+    llm_all: options.LlmAll = False,
+    llm_seconds: options.LlmSeconds = 60,
+    location: options.Location = None,
+    demo: options.Demo = False,
+    model: options.Model = None,
+) -> None:
+    """Offer search, verification and evidence to an assistant, over MCP on stdin and stdout."""
     from dejacheck.api.assistants import create_server
 
-    with open_index(location, demo, model, demo_pictures=True) as index:
+    with open_index(
+        location, demo, model, demo_pictures=True, llm=llm_of(llm, llm_seconds, llm_all), reference=reference
+    ) as index:
         create_server(index).run()

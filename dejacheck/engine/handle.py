@@ -12,6 +12,8 @@ from dejacheck.errors import ModelError, StoreError
 from dejacheck.folders import default_location
 from dejacheck.indexer.analyst import Analyst
 from dejacheck.indexer.rebuilding import Rebuilder
+from dejacheck.models.language.consultant import Consultant
+from dejacheck.models.language.interface import LLM
 from dejacheck.models.names import DEFAULT_MODEL, full_name
 from dejacheck.progress import Progress
 from dejacheck.rerank.matcher import Matcher
@@ -32,8 +34,12 @@ class Handle:
         model: str | None = None,
         wait: float = 10,
         picture_model: str | None = None,
+        *,
+        llm: str | LLM | None = None,
+        reference: str | os.PathLike[str] | None = None,
     ):
-        """The models are those of a new index. `wait` is the seconds to wait for a writer."""
+        """The models are those of a new index. `wait` is the seconds to wait for a writer. `reference` is
+        another index, of accounts that verification takes to be right."""
         self.store = open_store(str(location or default_location()))
         self.location = self.store.location
         self._model = full_name(model) if model else None
@@ -41,10 +47,16 @@ class Handle:
         self._wait = wait
         self._matcher: Matcher | None = None
         self.generation()
+        self._reference = Handle(reference) if reference else None
+        if self._reference:
+            self._reference.existing()
+        self.consultant = Consultant(LLM(llm) if isinstance(llm, str) else llm) if llm else None
 
     def close(self) -> None:
         self._matcher = None
         self.store.close()
+        if self._reference:
+            self._reference.close()
 
     def __enter__(self) -> Self:
         return self

@@ -7,8 +7,8 @@ from typing import Any
 
 from dejacheck.engine.arguments import Names, as_list, as_post
 from dejacheck.engine.browsing import Browsing
-from dejacheck.engine.searching import Searching
 from dejacheck.engine.settings import rebuilt_settings
+from dejacheck.engine.verifying import Verifying
 from dejacheck.errors import BusyError, InputError
 from dejacheck.indexer.analyst import Analyst
 from dejacheck.indexer.copying import copy_into
@@ -28,7 +28,7 @@ from dejacheck.sources.subscription import Subscription, subscribed
 _WAIT_TO_SWITCH = 3600
 
 
-class Index(Searching, Browsing):
+class Index(Verifying, Browsing):
     """Fact-checks, and optionally posts, at one location. Safe to share between threads."""
 
     def add(self, records: Records, *, progress: Progress = silent, **options: Any) -> AddReport:

@@ -1,27 +1,32 @@
 """The questions that an index answers about posts."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
 
+from dejacheck.analysis.analyser import Analysis
 from dejacheck.analysis.layout import post_layout
 from dejacheck.analysis.passage import has_words
 from dejacheck.engine.arguments import Day, Images, Names, as_list, as_post, make_request
 from dejacheck.engine.handle import Handle, through_a_switch
-from dejacheck.errors import InputError, StoreError
-from dejacheck.progress import Progress, in_batches, silent
+from dejacheck.errors import InputError
+from dejacheck.models.sessions import on_cores
+from dejacheck.progress import Progress, silent
 from dejacheck.records import Answer, FactCheck, Post, PostsAnswer, parse
 from dejacheck.rerank.evidence import ClaimEvidence, evidence_of
 from dejacheck.rerank.inquiry import Request
-from dejacheck.rerank.matcher import EMPTY_INDEX, Matcher, status_of
+from dejacheck.rerank.matcher import EMPTY_INDEX, Matcher, in_workloads, status_of
 from dejacheck.rerank.reverse import NO_POSTS, posts_covered
+from dejacheck.rerank.reviewer import Reviewer
 from dejacheck.sources.access import OWN, Access
 from dejacheck.sources.items import Problem
 from dejacheck.tips.triage import Triage, triage
 
-_POSTS_AT_ONCE = 64
 _CLUSTER_HITS = 3
+
+_Posts = Iterable[str | Post | Mapping[str, Any]]
+Response = TypeVar("Response")
 
 
 class Searching(Handle):
@@ -33,7 +38,7 @@ class Searching(Handle):
 
     def search_many(
         self,
-        posts: Iterable[str | Post | Mapping[str, Any]],
+        posts: _Posts,
         k: int = 10,
         *,
         all: bool = False,
@@ -46,8 +51,6 @@ class Searching(Handle):
         """An answer for each post, in order. `all` keeps weak hits too. `access` limits where pictures
         may be."""
         request = make_request(k, all, lang, publisher, since, until)
-        if isinstance(posts, str):
-            raise InputError("search_many takes a list of posts. For one, call search.")
         yield from self._answers(posts, request, access)
 
     def evidence(
@@ -97,34 +100,45 @@ class Searching(Handle):
             return PostsAnswer(id=check.id or None, status="not_found", warnings=(NO_POSTS,), hits=())
         return posts_covered(matcher, check, request)
 
-    def _answers(
-        self, posts: Iterable[str | Post | Mapping[str, Any]], request: Request, access: Access
-    ) -> Iterator[Answer]:
-        for batch in in_batches(map(as_post, posts), _POSTS_AT_ONCE):
-            if matcher := self.matcher():
-                yield from self._resumed(matcher, batch, request, access)
-                continue
-            for post in batch:
-                readable = bool(post.images) or any(
-                    has_words(layout.text) for layout in post_layout(post.text)
-                )
-                yield Answer(id=post.id, status=status_of([], readable), warnings=(EMPTY_INDEX,), hits=())
+    def _answers(self, posts: _Posts, request: Request, access: Access) -> Iterator[Answer]:
+        def respond(matcher: Matcher, post: Post, analysis: Analysis) -> Answer:
+            answer = matcher.answer(post, analysis, request)
+            return (
+                Reviewer(matcher, self.consultant)(post, analysis, answer, request)
+                if self.consultant
+                else answer
+            )
 
-    def _resumed(
-        self, matcher: Matcher, posts: list[Post], request: Request, access: Access
-    ) -> Iterator[Answer]:
-        """A reindex may end, and delete its old generation, in the middle of a search."""
-        done = 0
-        try:
-            for _, answer in matcher.answers(posts, request, access):
-                yield answer
-                done += 1
-        except StoreError:
-            if self.generation() is matcher.generation:
-                raise
-            yield from self._answers(posts[done:], request, access)
+        return self._for_each(posts, access, respond, lambda answer: answer)
+
+    def _for_each(
+        self,
+        posts: _Posts,
+        access: Access,
+        respond: Callable[[Matcher, Post, Analysis], Response],
+        if_empty: Callable[[Answer], Response],
+    ) -> Iterator[Response]:
+        if isinstance(posts, str):
+            raise InputError("This call takes a list of posts, not one.")
+        for batch in in_workloads(map(as_post, posts)):
+            yield from self._responses(batch, access, respond) or map(if_empty, map(_unsearched, batch))
+
+    @through_a_switch
+    def _responses(
+        self, posts: list[Post], access: Access, respond: Callable[[Matcher, Post, Analysis], Response]
+    ) -> list[Response]:
+        if not (matcher := self.matcher()):
+            return []
+        analysed = list(zip(posts, matcher.analyst.analyse_posts(posts, access), strict=True))
+        spread = self.consultant.each if self.consultant else on_cores
+        return spread(lambda each: respond(matcher, *each), analysed)
 
     @through_a_switch
     def _triage(self, posts: list[Post | Problem], access: Access, progress: Progress) -> Triage:
         matcher = self.matcher() or Matcher(self.existing())
         return triage(matcher, posts, Request(_CLUSTER_HITS), access, progress)
+
+
+def _unsearched(post: Post) -> Answer:
+    readable = bool(post.images) or any(has_words(layout.text) for layout in post_layout(post.text))
+    return Answer(id=post.id, status=status_of([], readable), warnings=(EMPTY_INDEX,), hits=())

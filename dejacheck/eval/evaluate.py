@@ -11,15 +11,19 @@ from dejacheck.eval.dataset import Dataset, Query
 from dejacheck.eval.metrics import Bin, Figure, reliability
 from dejacheck.eval.outcomes import Outcome, run_post, summarise
 from dejacheck.folders import cache_folder
+from dejacheck.models.language.consultant import Consultant
+from dejacheck.models.language.interface import LLM
 from dejacheck.models.names import DEFAULT_MODEL, full_name
 from dejacheck.progress import Progress, in_batches, silent
 from dejacheck.records import digest, language_code
 from dejacheck.rerank.ranker import ABSENT_WEIGHT
+from dejacheck.rerank.reviewer import Reviewer
 from dejacheck.rerank.shipped import shipped_version
 from dejacheck.sources.access import OWN
 from dejacheck.sources.items import Note
 
 PRODUCT = "dejacheck"
+WITH_LLM = "with the language model"
 ACROSS_LANGUAGES = "across languages"
 _CORPUS = "corpus"
 """A note of which corpus was loaded, to spare a later run the comparison of every record."""
@@ -39,7 +43,7 @@ class Evaluation:
         return {
             system: summarise(
                 [outcomes[row] for row in rows or range(len(outcomes))],
-                self.threshold if system == PRODUCT else None,
+                self.threshold if system in (PRODUCT, WITH_LLM) else None,
             )
             for system, outcomes in self.outcomes.items()
         }
@@ -132,7 +136,12 @@ def dataset_index(
 
 
 def evaluate(
-    dataset: Dataset, split: str, index: Index, baselines: bool = True, progress: Progress = silent
+    dataset: Dataset,
+    split: str,
+    index: Index,
+    baselines: bool = True,
+    progress: Progress = silent,
+    llm: LLM | None = None,
 ) -> Evaluation:
     queries = dataset.required_split(split)
     matcher = index.matcher()
@@ -142,11 +151,14 @@ def evaluate(
         from dejacheck.eval.baselines import Baselines
 
         rivals = Baselines(matcher.generation.checks)
+    reviewer = Reviewer(matcher, Consultant(llm), reasons=False) if llm else None
     outcomes = defaultdict(list)
     for batch in in_batches(queries, 64, "Searching", len(queries), progress):
         for query, analysis in zip(batch, matcher.analyst.analyse_posts(batch, OWN), strict=True):
             answers = dataset.answers[query.id]
             outcomes[PRODUCT].append(run_post(matcher, query, analysis, answers))
+            if reviewer:
+                outcomes[WITH_LLM].append(run_post(matcher, query, analysis, answers, reviewer=reviewer))
             for system, outcome in (
                 rivals.run_post(query.text, analysis.typed, answers).items() if rivals else ()
             ):

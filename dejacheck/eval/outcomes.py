@@ -6,10 +6,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from dejacheck.analysis.analyser import Analysis
+from dejacheck.errors import ModelError
 from dejacheck.eval.metrics import Figure, mean_of, ranking_measures, right_at_false_alarms
 from dejacheck.records import Hit, Post
 from dejacheck.rerank.inquiry import Request
 from dejacheck.rerank.matcher import Matcher
+from dejacheck.rerank.reviewer import Reviewer
 
 DEPTH = 10
 
@@ -34,10 +36,18 @@ def run_post(
     analysis: Analysis,
     answers: frozenset[str],
     through_posts: bool = True,
+    reviewer: Reviewer | None = None,
 ) -> Outcome:
+    def hits(request: Request) -> Sequence[Hit]:
+        answer = matcher.answer(post, analysis, request)
+        if reviewer:
+            known, answer = answer.warnings, reviewer(post, analysis, answer, request)
+            if failures := answer.warnings[len(known) :]:
+                raise ModelError(failures[0].partition(". ")[0])  # Figures without it would pass for its own.
+        return answer.hits
+
     request = Request(DEPTH, weak_too=True, through_posts=through_posts)
-    present = matcher.answer(post, analysis, request).hits
-    absent = matcher.answer(post, analysis, replace(request, without=answers)).hits
+    present, absent = hits(request), hits(replace(request, without=answers))
     wrong = _answer(absent)
     return Outcome(
         answers=answers,

@@ -33,6 +33,7 @@ class Album:
     """Where each stands in the record's list."""
     warnings: list[str] = field(default_factory=list)
     forbidden: list[str] = field(default_factory=list)
+    unread: list[int] = field(default_factory=list)
 
 
 class Analyst:
@@ -99,6 +100,7 @@ class Analyst:
                     album.numbers,
                     self.place(passages, album.pictures),
                     album.warnings,
+                    album.unread,
                 )
                 for passages, album in zip(analysed, albums, strict=True)
             ]
@@ -124,6 +126,7 @@ class Analyst:
             album.pictures.append(picture)
             album.numbers.append(number)
             if advice:
+                album.unread.append(number)
                 album.warnings.append(f"{name} holds text that could not be read. {advice}")
         return album
 

@@ -17,6 +17,8 @@ from dejacheck.text.links import canonical, may_be_section
 SAME_LINK_SCORE = 0.98
 _DOUBTFUL_LINK_SCORE = 0.5
 
+LINKS_TO_THE_CHECK = "the post links to the fact-check itself"
+
 _FEW_WORDS = 3
 _STATEMENT_WORDS = 3
 _OWN_STORY_WORDS = 8
@@ -155,7 +157,7 @@ class Judge:
         if link == canonical(check.url or ""):
             stance: Stance = "denies" if evidence.stance == "denies" else "unclear"
             shared = replace(doubtful, stance=stance, contradicted=True)
-            return shared.cautioned("the post links to the fact-check itself")
+            return shared.cautioned(LINKS_TO_THE_CHECK)
         if evidence.contradicted:
             return doubtful
         if post and text_score < RELATED and _dismisses(post):

@@ -25,6 +25,7 @@ from dejacheck.text.ratings import verdict_of
 EMPTY_INDEX = (
     "The index is empty. Fill it with `dejacheck pull datacommons` or `dejacheck index FILE`, or try --demo."
 )
+UNTRUSTED = "its site is not one that you trust"
 _HALF_LOADED = "The index is still loading, or a load was cut short: fact-checks may be missing."
 _NOTHING_TO_SEARCH = (
     "The post holds no words, no picture with anything in it, and no link that the index knows."
@@ -41,6 +42,10 @@ def status_of(hits: Sequence[Judgement], readable: bool) -> Status:
     return "related" if "related" in matches else "not_found" if readable else "unreadable"
 
 
+def in_workloads(posts: Iterable[Post]) -> Iterator[list[Post]]:
+    return bounded(posts, lambda post: _TEXT_WORK + _PICTURE_WORK * len(post.images))
+
+
 class Matcher:
     def __init__(self, generation: Generation) -> None:
         self.generation = generation
@@ -55,7 +60,7 @@ class Matcher:
     def answers(
         self, posts: Iterable[Post], request: Request, access: Access
     ) -> Iterator[tuple[Analysis, Answer]]:
-        for batch in bounded(posts, lambda post: _TEXT_WORK + _PICTURE_WORK * len(post.images)):
+        for batch in in_workloads(posts):
             for post, analysis in zip(batch, self.analyst.analyse_posts(batch, access), strict=True):
                 yield analysis, self.answer(post, analysis, request)
 
@@ -96,7 +101,7 @@ class Matcher:
                 continue
             evidence = inquiry.evidence(check)
             if publishers.trusted and publishers.doubts(site_name(check.url)):
-                evidence = evidence.cautioned("its site is not one that you trust")
+                evidence = evidence.cautioned(UNTRUSTED)
             if request.weak_too or evidence.score >= RELATED or evidence.listed:
                 kept = _with(kept, (check, evidence))
         kept = self._held_back(kept[: request.k], inquiry)

@@ -1,11 +1,11 @@
 """A small two-layer network, run in numpy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
 
-from dejacheck.arrays import Array, Floats
+from dejacheck.arrays import Array, Floats, logistic
 
 CLIP = 5.0
 """In standard deviations. Past what it was fitted on, a network should not grow surer."""
@@ -28,6 +28,10 @@ class Network:
         rows = np.array([features[name] for name in self.inputs.tolist()], np.float32).T
         rows = np.clip((rows - self.mean) / self.scale, -CLIP, CLIP)
         return np.tanh(rows @ self.hidden + self.hidden_bias) @ self.output + rows @ self.direct + self.bias
+
+    def probabilities(self, rows: Sequence[Mapping[str, float]]) -> list[float]:
+        columns = {name: np.array([row[name] for row in rows]) for name in self.inputs.tolist()}
+        return [logistic(each) for each in self(columns).tolist()]
 
     def to_arrays(self, prefix: str) -> dict[str, Array]:
         return {prefix + field.name: getattr(self, field.name) for field in fields(self)}

@@ -188,8 +188,7 @@ class PictureJudge:
         sighting, overlap = comparison.sighting, comparison.sighting.overlap
         text_score = evidence.score
         features = comparison.features(text_score)
-        logit = float(self._ranker({name: np.array([value]) for name, value in features.items()})[0])
-        score = min(1 / (1 + math.exp(-logit)), _SUREST)
+        score = min(self._ranker.probabilities([features])[0], _SUREST)
         evidence = evidence.explained(joint=round(features["vectors.joint"], 3))
         if overlap is None:
             return self._unconfirmed(evidence, score, comparison.is_seen_elsewhere)

@@ -10,6 +10,9 @@ from dejacheck.rerank.pair import Pair, Sentence, Token
 from dejacheck.text import cues
 from dejacheck.text.spelling import fold
 
+CALLS_IT_FALSE = "the post calls the claim false"
+NEGATES = "the post negates the claim"
+DROPS_THE_NEGATION = "the claim is negative and the post is not"
 _CLAUSE_BREAK = regex.compile(r"[,،，](?!\d)|[;:؛—–(]| - |\b(?:but|pero|mas|mais|aber|sondern|लेकिन|لكن)\b")
 _VERB_LAST = regex.compile(r"[\p{Devanagari}\u0980-\u0dff\p{Hangul}\p{Hiragana}ہ]|^nah?in?$|^nhi$|^nicht$")
 _BARE_NO = regex.compile(r"\W*(?:no|nope|não|non|nein|nie|нет|नहीं|لا)\s*(?:[,.!،।]|$)")
@@ -30,7 +33,7 @@ def read_stance(
     post, claim = pair.post_sentences, pair.claim_sentences
     claim_text = fold(" ".join(sentence.text for sentence in claim))
     if _calls_it_false(post, pair.core or range(len(post)), pair.post_ids_met, claim_text * worded_as_claim):
-        return "denies", "the post calls the claim false"
+        return "denies", CALLS_IT_FALSE
     if not pair.core:
         return "unclear", None
     core = [post[at] for at in pair.core]
@@ -39,9 +42,9 @@ def read_stance(
     if in_post > in_claim * worded_as_claim:
         if in_claim and not (_BARE_NO.match(claim_text) or cues.DEBUNKING.search(claim_text)):
             return "unclear", "the post may deny the claim"
-        return "denies", "the post negates the claim"
+        return "denies", NEGATES
     if worded_as_claim and in_claim and _drops_the_negation(pair):
-        return "denies", "the claim is negative and the post is not"
+        return "denies", DROPS_THE_NEGATION
     # A claim that is itself a denial has the tone of one, and so has a post that spreads it.
     claim_denies = worded_as_claim and bool(in_claim or dismisses(claim_text))
     if detector and _comments(pair) and detector(pair.closest_passage, demanding=claim_denies):

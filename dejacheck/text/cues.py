@@ -145,3 +145,15 @@ CHATTER = word_set("""
     believe happened happening before delete deleted everyone anyone someone know think now today here
     breaking viral via rt hi hello thanks friends guys
 """)
+# Feelings about a picture, and how it reached the sender. They say nothing of what it shows.
+SENTIMENTS = word_set("""
+    sad sadness heart broken heartbreaking pray
+    praying prayers thoughts everyone affected stay safe best worst
+    thing things ever day saw beautiful stunning awful
+    horrible scary cute funny cool nice great absurd absolutely
+    love hate words needed speechless media never show
+    shows world coming found got sent received message group
+    family aunt uncle mom mum mother dad father friend
+    whatsapp facebook twitter telegram verify confirm tell taken
+    fake genuine legit knows where when wonder sure just god oh yes much lot people everywhere going around
+""")

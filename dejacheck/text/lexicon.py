@@ -29,6 +29,9 @@ class Lexicon:
         rank = self.rank(folded)
         return rank is not None and self._english[rank - 1][0].isupper()
 
+    def names(self) -> list[str]:
+        return [word for word in self._english if word[0].isupper()]
+
     def glosses(self, folded: str) -> list[str]:
         """English words that mean the same, the likeliest first."""
         at = self._row(folded)

@@ -1,5 +1,6 @@
 """`dejacheck train`: learn from an index's confirmed posts, and keep the result only if it is better."""
 
+import json
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -12,11 +13,16 @@ from dejacheck.eval.metrics import Figure, threshold_for
 from dejacheck.eval.outcomes import run_post, summarise
 from dejacheck.fusion.transformer import Fusion
 from dejacheck.models.adapter import Adapter
+from dejacheck.models.language.consultant import Consultant
 from dejacheck.models.names import SEQUENCE
 from dejacheck.progress import Progress, in_batches, silent
 from dejacheck.records import StoredPost
+from dejacheck.rerank.inquiry import Request
 from dejacheck.rerank.matcher import Matcher
+from dejacheck.rerank.ranker import ABSENT_WEIGHT
+from dejacheck.rerank.second_opinion import Blend, opinions
 from dejacheck.store.protocol import Generation, Weights
+from dejacheck.training.blend_fit import fit_blend
 from dejacheck.training.cases import Example, make_cases
 from dejacheck.training.fitting import adapt
 from dejacheck.training.fusion_fit import fit_fusion, pairs_of
@@ -25,6 +31,7 @@ from dejacheck.training.wordings import wording_triples
 
 LEAST_CLAIMS = 40
 _MOST_POSTS = 20_000
+_MOST_ASKED = 500
 _WORDING_PAIRS = 2000
 _HELD_OUT_FOLDS = 4
 _FALSE_ALARMS = 0.02
@@ -124,6 +131,30 @@ def _with_fusion(weights: Weights, generation: Generation, fitted: Sequence[_Con
 
 def _claims(posts: Iterable[_Confirmed]) -> int:
     return len({each.answers for each in posts})
+
+
+def train_blend(index: Index, consultant: Consultant, progress: Progress = silent) -> Blend:
+    """On the posts that `train` holds out, since the ranker is too sure of the others."""
+    matcher, rows = Matcher(index.existing()), []
+    posts = [each for each in _confirmed(matcher.generation) if each.fold == 0][:_MOST_ASKED]
+    for batch in in_batches(posts, 4, "Asking the language model", len(posts), progress):
+        for post, analysis, answers in batch:
+            for without, weight in ((frozenset[str](), 1.0), (answers, ABSENT_WEIGHT)):
+                answer = matcher.answer(post, analysis, Request(without=without, through_posts=False))
+                asked = opinions(consultant, post, answer, reasons=False)
+                rows += [
+                    (hit.score, asked[hit.id], hit.id in answers, weight)
+                    for hit in answer.hits
+                    if hit.id in asked
+                ]
+    if len({is_right for _, _, is_right, _ in rows}) < 2:
+        raise InputError(
+            "The ranker is unsure of too few confirmed posts to weigh the language model on them."
+        )
+    blend = fit_blend(rows)
+    with index.writing() as generation:
+        generation.set_notes({Blend.note(consultant): json.dumps(blend)})
+    return blend
 
 
 def undo_training(index: Index, progress: Progress = silent) -> None:

@@ -9,18 +9,19 @@ const joined = (parts, between) => parts.flatMap((part, at) => (at ? [between, p
 const webAddress = (hit) => (/^https?:\/\//i.test(hit.url ?? "") ? hit.url : null);
 
 // Without a post, the card stands for a group of tips, and has nothing to compare or to store.
-export function card(hit, post) {
+export function card(hit, post, isLead) {
   const note = element("span", { className: "faint", role: "status" });
   return element("div", { className: "card" },
     element("div", { className: "row" },
       hit.rating && badge(`rating ${hit.verdict}`, hit.rating.length > 60 ? `${hit.rating.slice(0, 60)}…` : hit.rating),
-      badge(hit.match, `${MATCHES[hit.match]} · ${Math.round(100 * hit.score)}%`),
+      !isLead && badge(hit.match, `${MATCHES[hit.match]} · ${Math.round(100 * hit.score)}%`),
       hit.stance === "denies" && badge("related", "The post denies this claim")),
     element("h3", { dir: "auto", lang: hit.lang ?? "" }, marked(headline(hit), hit.why.words)),
     hit.rating?.length > 60 && prose("", hit.rating),
     hit.claim && hit.title && prose("", hit.title),
     source(hit),
     post && reasons(hit, post),
+    hit.why.llm && element("p", { className: "faint" }, `A language model gives it ${Math.round(100 * hit.why.llm.score)}%. ${hit.why.llm.reason}`),
     hit.why.cautions.map((caution) => element("p", { className: "caution" }, `Take care: ${caution}.`)),
     element("div", { className: "row" }, button("Copy reply", () => copyReply(hit, note)), post && feedback(hit, post, note), note));
 }

@@ -2,6 +2,7 @@ import { about, refreshAbout } from "./about.js";
 import { call, dataUri } from "./api.js";
 import { card } from "./cards.js";
 import { $, banner, button, element, prose } from "./dom.js";
+import { reportBanner, reportCards } from "./report.js";
 
 const ANSWERS = {
   checked: ["Already checked", ""],
@@ -21,7 +22,9 @@ function reset(...shown) {
   $("#hits").replaceChildren();
 }
 
-export async function search() {
+const search = () => ask("search");
+
+async function ask(route) {
   const post = { text: $("#text").value, images };
   const chosen = filters();
   const isFiltered = Object.keys(chosen).some((name) => name !== "all");
@@ -30,16 +33,21 @@ export async function search() {
   reset(banner("busy", images.length ? "Reading the picture…" : "Searching…"));
   const { signal } = (running = new AbortController());
   try {
-    const [answer] = await Promise.all([call("v1/search", { json: { ...post, ...chosen }, signal }), refreshAbout()]);
+    const [answer] = await Promise.all([call(`v1/${route}`, { json: { ...post, ...chosen }, signal }), refreshAbout()]);
     if (signal.aborted) return;
-    const [title, advice] = ANSWERS[answer.status];
     const read = (answer.picture_texts ?? []).filter(Boolean);
-    reset(banner(answer.status, title,
-      advice && element("p", {}, advice),
+    const notes = [
       answer.warnings.map((warning) => element("p", { className: "caution" }, warning)),
       element("p", { className: "faint" }, `Searched ${about.summary || "the index"}${isFiltered ? ", with your filters" : ""}.`),
-      read.length > 0 && element("p", { className: "faint" }, "Read from the picture:"),
-      read.map((text) => prose("quote", text))));
+      read.length > 0 && element("p", { className: "faint" }, `Read from the picture${answer.model_read?.length ? ", by a language model" : ""}:`),
+      read.map((text) => prose("quote", text)),
+    ];
+    if (route === "verify") {
+      reset(reportBanner(answer, ...notes));
+      return $("#hits").replaceChildren(...reportCards(answer, post));
+    }
+    const [title, advice] = ANSWERS[answer.status];
+    reset(banner(answer.status, title, advice && element("p", {}, advice), ...notes));
     $("#hits").replaceChildren(...answer.hits.map((hit) => element("li", { className: "panel" }, card(hit, post))));
   } catch (error) {
     if (!signal.aborted) reset(banner("error", "The search failed", element("p", {}, error.message)));
@@ -70,6 +78,7 @@ export function startSearch() {
   $("#text").onkeydown = (event) => {
     if (event.key === "Enter" && !event.shiftKey && !event.isComposing) $("#ask").onsubmit(event);
   };
+  $("#verify").onclick = () => ask("verify");
   $("#filters").onchange = search;
   $("#attach").onclick = () => $("#files").click();
   $("#files").onchange = async ({ target }) => {

@@ -1,0 +1,1 @@
+"""Derived benchmarks of verification."""

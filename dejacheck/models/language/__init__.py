@@ -1,0 +1,1 @@
+"""Language models: local, or behind an OpenAI-compatible endpoint."""

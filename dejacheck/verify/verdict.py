@@ -1,0 +1,143 @@
+"""From ratings, stances and findings to one verdict. No language model has a part in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import regex
+
+from dejacheck.rerank.judge import LINKS_TO_THE_CHECK
+from dejacheck.rerank.matcher import UNTRUSTED
+from dejacheck.rerank.stance import DROPS_THE_NEGATION, NEGATES
+from dejacheck.verify.consistency import Mismatch
+from dejacheck.verify.context import Reuse
+from dejacheck.verify.dossier import Dossier
+from dejacheck.verify.findings import Citations
+from dejacheck.verify.report import Cited, Finding, Outcome
+
+_ABOUT_THIS_CLAIM = 0.3
+_SURE_MISMATCH = 0.9
+_OTHER_SETTING = 0.7
+_NOTHING_ELSE = 0.75
+_INFERRED = 0.8
+"""How much of its confidence a verdict keeps that no publisher gave."""
+_RATINGS_SHOWN = 3
+_PICTURE_ITSELF = regex.compile(r"(?i)alter|doctor|manipul|photoshop|monta[gj]|generat|deepfake|edit")
+
+
+@dataclass
+class Ruling:
+    findings: list[Finding]
+    hits: list[Cited] = field(default_factory=list)
+    """Those whose ratings are quoted."""
+    verdict: Outcome = "unverified"
+    confidence: float = 0.0
+    rests_on: Finding | None = None
+    """None if it rests on the hits."""
+
+
+def rule(
+    dossier: Dossier,
+    mismatches: Sequence[Mismatch],
+    reuses: Sequence[Reuse],
+    citations: Citations,
+    same: float,
+) -> Ruling:
+    """`same` is the score from which a hit is about the post's claim."""
+    hits = [hit for hit in dossier.hits if not hit.reference and UNTRUSTED not in hit.why.cautions]
+    by_mismatch, by_reuse = list(map(citations.mismatch, mismatches)), list(map(citations.reuse, reuses))
+    ruling = Ruling(by_reuse + by_mismatch)
+    if covering := [hit for hit in hits if hit.match == "same" and not _is_refuted(hit, mismatches)]:
+        _inherit(ruling, dossier, _with_their_group(covering, hits), citations)
+        # The words may be true and the picture from elsewhere. A false claim stays false.
+        if ruling.verdict != "true" or not by_reuse:
+            return ruling
+    elif opposed := [hit for hit in hits if _is_opposed(hit)]:
+        ruling.findings.insert(0, citations.opposite(opposed[0]))
+        ruling.hits = opposed[:_RATINGS_SHOWN]
+        _reverse(ruling, dossier, opposed, same)
+        return ruling
+    everything: list[Reuse | Mismatch] = [*reuses, *mismatches]
+    for found, finding in zip(everything, [*by_reuse, *by_mismatch], strict=True):
+        account = found.account if isinstance(found, Reuse) else found.suspect.account
+        if account.hit and (verdict := _inferred(dossier, found, account.hit)):
+            ruling.verdict, ruling.rests_on = verdict, finding
+            ruling.confidence = _INFERRED * finding.confidence
+            break
+    cited = (citations.hits[number - 1] for each in ruling.findings for number in each.evidence)
+    ruling.hits = list(
+        {id(hit): hit for hit in (*ruling.hits, *cited) if hit.rating and not hit.reference}.values()
+    )
+    return ruling
+
+
+def _is_refuted(hit: Cited, mismatches: Sequence[Mismatch]) -> bool:
+    """A hoax is a hoax in many wordings, but a true claim is true only as it stands."""
+    least = 0 if hit.verdict == "true" else _SURE_MISMATCH
+    return any(
+        each.confidence >= least
+        for each in mismatches
+        if (other := each.suspect.account.hit) is hit
+        or (other and hit.group and other.group == hit.group and hit.verdict == "true")
+    )
+
+
+def _with_their_group(covering: list[Cited], hits: Sequence[Cited]) -> list[Cited]:
+    """Another publisher's check of the same claim may just miss `same`, and must still be heard."""
+    groups = {hit.group for hit in covering} - {None}
+    return covering + [
+        hit for hit in hits if hit.match == "related" and hit.group in groups and not hit.why.cautions
+    ]
+
+
+def _inherit(ruling: Ruling, dossier: Dossier, hits: list[Cited], citations: Citations) -> None:
+    rated = {hit.verdict: hit for hit in reversed(hits) if hit.verdict != "unknown"}
+    ruling.hits = list({id(hit): hit for hit in (*hits[:_RATINGS_SHOWN], *rated.values())}.values())
+    if len(rated) > 1:
+        ruling.findings.insert(0, citations.disagreement(sorted(rated.values(), key=citations.number)))
+    deciding = [hit for hit in rated.values() if hit.match == "same" and _rates_the_post(dossier, hit)]
+    if deciding and not ("true" in rated and len(rated) > 1):
+        # Where one says false and another misleading, both agree on the milder.
+        ruling.verdict = "true" if "true" in rated else "misleading" if "misleading" in rated else "false"
+        ruling.confidence = max(hit.score for hit in deciding) * (_INFERRED if len(rated) > 1 else 1)
+
+
+def _rates_the_post(dossier: Dossier, hit: Cited) -> bool:
+    """A picture with no words makes no claim: most that are rated false are real, under a false caption."""
+    if dossier.analysis.passages or hit.why.link or not hit.headline:
+        return True
+    return bool(_PICTURE_ITSELF.search(hit.rating or ""))
+
+
+def _is_opposed(hit: Cited) -> bool:
+    return LINKS_TO_THE_CHECK in hit.why.cautions or (
+        hit.stance == "denies" and hit.score >= _ABOUT_THIS_CLAIM
+    )
+
+
+def _reverse(ruling: Ruling, dossier: Dossier, opposed: Sequence[Cited], same: float) -> None:
+    """Only a post that is nothing but the claim's negation takes the opposite of its rating."""
+    hit = opposed[0]
+    account = next((each for each in dossier.accounts if each.hit is hit), None)
+    if (
+        account
+        and hit.claim
+        and hit.score >= same
+        and hit.why.cautions in ((NEGATES,), (DROPS_THE_NEGATION,))
+        and len(ruling.findings) == 1
+        and {each.verdict for each in opposed} in ({"true"}, {"false"})
+        and account.lead.share_held(dossier.telling.telling_words)[1] >= _NOTHING_ELSE
+    ):
+        ruling.verdict = "true" if hit.verdict == "false" else "false"
+        ruling.confidence, ruling.rests_on = _INFERRED * hit.score, ruling.findings[0]
+
+
+def _inferred(dossier: Dossier, found: Reuse | Mismatch, hit: Cited) -> Outcome | None:
+    if dossier.post.date and hit.date and hit.why.picture and dossier.post.date < hit.date:
+        return None  # The post may be the picture's origin.
+    if isinstance(found, Reuse):
+        return "out_of_context"
+    # Differing from a hoax proves nothing: the post may be another hoax, or the truth.
+    is_reliable = hit.reference or hit.verdict == "true"
+    if hit.why.picture and found.suspect.claimed.kind in ("place", "date", "event"):
+        return "out_of_context" if found.confidence >= _OTHER_SETTING else None
+    return "misleading" if is_reliable and found.confidence >= _SURE_MISMATCH else None
