@@ -15,6 +15,7 @@ from dejacheck.verify.narratives import masked
 
 FLOOD = "Flood kills 40 people in Porto after the river bursts its banks"
 QUAKE = "Houses in Kathmandu stand empty after the Nepal earthquake"
+VOTE = "Senator Ted Cruz voted against the hurricane relief bill"
 DESK = {"publisher": "Example Desk", "date": "2015-04-28"}
 CHECKS = [
     {
@@ -27,6 +28,7 @@ CHECKS = [
     {"id": "bees", "claim": "Barack Obama banned beekeeping on public land", "rating": "Pants on Fire"},
     {"id": "tea-1", "claim": "Green tea dissolves kidney stones", "rating": "True", "publisher": "One"},
     {"id": "tea-2", "claim": "Green tea dissolves kidney stones", "rating": "False", "publisher": "Two"},
+    {"id": "vote", "claim": VOTE, "rating": "True", "appearances": ["https://social.example/posts/4711"]},
     {"id": "owls", "claim": "Owls can read newspapers"},
     {
         "id": "gift",
@@ -34,7 +36,13 @@ CHECKS = [
         "rating": "Scam",
     },
     {"id": "quake", "claim": QUAKE, "rating": "True", "images": [saved(scene(1))]},
-    {"id": "snow", "claim": "Snow covers Cairo in July", "rating": "False", "images": [saved(scene(2))]},
+    {
+        "id": "snow",
+        "claim": "Snow covers Cairo in July",
+        "summary": "The photo was taken in Oslo, Norway, during a blizzard in January 2018.",
+        "rating": "False",
+        "images": [saved(scene(2))],
+    },
 ]
 QUAKE_PHOTO, SNOW_PHOTO = (saved(scene(seed).crop((20, 10, 620, 420)), "JPEG") for seed in (1, 2))
 
@@ -65,6 +73,8 @@ def entities(text):
     [
         ("The mayor closed the bridge", "false", []),
         (FLOOD, "true", []),
+        (f"Wow, is it true that {VOTE}?", "true", []),
+        ("https://social.example/posts/4711", "true", []),
         ("Owls can read newspapers", "unverified", []),
         ("The library now opens on Sundays", "unverified", []),
         ("🙏", "unverified", []),
@@ -83,6 +93,39 @@ def test_a_denial_never_inherits_the_rating(desk):
     report = desk.verify("The mayor did not close the bridge")
     assert report.verdict != "false" and kinds(report) == ["opposite_stance"]
     assert desk.verify("No flood killed 40 people in Porto").verdict != "true"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Didn't the mayor close the bridge?",
+        f"{FLOOD}. The government blew up the dam on purpose!",
+        f"{FLOOD}. Barack Obama banned beekeeping on public land.",
+        "Senator Ted Cruz voted for the hurricane relief bill",
+        "Only Senator Ted Cruz voted against the hurricane relief bill",
+        "The senator was murdered by the mafia https://social.example/posts/4711",
+    ],
+)
+def test_a_true_claim_vouches_for_nothing_else(desk, text):
+    report = desk.verify(text)
+    assert report.verdict != "true" and "publishers_disagree" not in kinds(report)
+
+
+@pytest.mark.parametrize(
+    ("text", "picture"),
+    [
+        (FLOOD.replace("40", "at least 30"), None),
+        (FLOOD.replace("40", "12").replace("Porto", "Valencia"), None),
+        ("No flood killed 400 people in Porto after the river burst its banks", None),
+        ("Senator John Cornyn voted against the hurricane relief bill", None),
+        ("Blizzard in Oslo, Norway, January 2018", SNOW_PHOTO),
+        ("This photo is not from Turkey, it is old", QUAKE_PHOTO),
+        ("Pray for the victims and their families", QUAKE_PHOTO),
+    ],
+    ids=lambda given: given if isinstance(given, str) else "",
+)
+def test_what_may_well_be_right_is_not_condemned(desk, text, picture):
+    assert desk.verify(text, images=picture or ()).verdict in ("unverified", "true")
 
 
 def test_publishers_who_disagree_are_both_quoted(desk):

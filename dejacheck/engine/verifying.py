@@ -5,6 +5,7 @@ from typing import Any
 
 from dejacheck.engine.arguments import Day, Images, Names, as_post, make_request
 from dejacheck.engine.searching import Searching
+from dejacheck.errors import InputError
 from dejacheck.records import Post
 from dejacheck.rerank.matcher import Matcher
 from dejacheck.sources.access import OWN, Access
@@ -33,6 +34,11 @@ class Verifying(Searching):
     ) -> Iterator[Report]:
         """A report for each post, in order. The filters choose among the fact-checks."""
         request = make_request(DEPTH, False, lang, publisher, since, until)
+        if self._reference and not self.generation():
+            raise InputError(
+                f"A reference set is read beside an index, and there is none at {self.location}. "
+                "To verify against the set alone, name it as the index too."
+            )
         yield from self._for_each(
             posts,
             access,

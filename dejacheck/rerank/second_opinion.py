@@ -19,6 +19,7 @@ from dejacheck.text.passages import split_passages
 
 _TOP_HITS = 5
 _SURE = 0.93
+_FIRM_NO = 0.02
 _REASON_TOKENS = 32
 _POST_WIDTH = 700
 
@@ -85,7 +86,8 @@ def _blended(hit: Hit, opinion: Opinion, blend: Blend, ranker: Ranker) -> Hit:
     why = hit.why.model_copy(update={"llm": ModelOpinion(score=round(opinion.yes, 3), reason=opinion.reason)})
     if hit.match != "same":
         score = min(score, max(hit.score, ranker.doubtful))
-    elif score < ranker.same:
+    elif score < ranker.same or (blend.weight and opinion.yes < _FIRM_NO):
+        score = min(score, ranker.doubtful)
         why = why.model_copy(update={"cautions": ("the language model doubts that it is the same claim",)})
     match = "same" if hit.match == "same" and not why.cautions else "related"
     return hit.model_copy(update={"score": round(score, 6), "match": match, "why": why})

@@ -38,7 +38,7 @@ def read_stance(
         return "unclear", None
     core = [post[at] for at in pair.core]
     in_post = max(_negations_among(sentence, pair.post_ids_met) for sentence in core)
-    in_claim = sum(len(list(_negators(sentence))) for sentence in claim)
+    in_claim = sum(len(list(negators(sentence))) for sentence in claim)
     if in_post > in_claim * worded_as_claim:
         if in_claim and not (_BARE_NO.match(claim_text) or cues.DEBUNKING.search(claim_text)):
             return "unclear", "the post may deny the claim"
@@ -49,7 +49,7 @@ def read_stance(
     claim_denies = worded_as_claim and bool(in_claim or dismisses(claim_text))
     if detector and _comments(pair) and detector(pair.closest_passage, demanding=claim_denies):
         return "unclear", "the post reads like a debunk"
-    asks = all(map(_is_question, core))
+    asks = all(map(is_question, core))
     return "unclear" if asks else "asserts", None
 
 
@@ -61,10 +61,10 @@ def dismisses(text: str) -> bool:
 def _comments(pair: Pair) -> bool:
     """Whether the post does more than repeat the claim, or ask if it is true."""
     added = set(pair.post.words["stem"].tolist()) - pair.post_ids_met
-    return len(added) > (_QUESTION_WORDS if _is_question(pair.post_sentences[-1]) else 0)
+    return len(added) > (_QUESTION_WORDS if is_question(pair.post_sentences[-1]) else 0)
 
 
-def _is_question(sentence: Sentence) -> bool:
+def is_question(sentence: Sentence) -> bool:
     return sentence.text.rstrip().endswith(("?", "؟"))
 
 
@@ -83,7 +83,7 @@ def _calls_it_false(post: Sequence[Sentence], core: Sequence[int], met: set[int]
                 not word.is_english and word.english in cues.ENGLISH_DISMISSING for _, _, word, _ in tokens
             )
             found = max(found, len(cues.DISMISSING.findall(folded)), glossed)
-        answers_no = at - 1 in core and _is_question(post[at - 1]) and _BARE_NO.match(folded)
+        answers_no = at - 1 in core and is_question(post[at - 1]) and _BARE_NO.match(folded)
         if found > allowed or answers_no:
             return True
     return False
@@ -94,7 +94,7 @@ def _refers_back(tokens: Sequence[Token]) -> int:
     return 3 if any(token.word.english in cues.POINTING for token in tokens[:3]) else 1
 
 
-def _negators(sentence: Sentence) -> Iterator[int]:
+def negators(sentence: Sentence) -> Iterator[int]:
     """Positions of the tokens that negate."""
     text = sentence.text
     words = [fold(text[token.start : token.end]) for token in sentence.tokens]
@@ -121,7 +121,7 @@ def _negations_among(sentence: Sentence, met: set[int]) -> int:
     breaks = [match.start() for match in _CLAUSE_BREAK.finditer(sentence.text)]
     shared = sum(token.word.is_content and token.id in met for token in sentence.tokens)
     count = 0
-    for at in _negators(sentence):
+    for at in negators(sentence):
         negator = sentence.tokens[at]
         start = max((place for place in breaks if place < negator.start), default=-1)
         end = min((place for place in breaks if place >= negator.end), default=len(sentence.text))
@@ -149,7 +149,7 @@ def _drops_the_negation(pair: Pair) -> bool:
     if any(_negations_among(sentence, pair.post_ids_met) for sentence in pair.post_sentences):
         return False
     if max(pair.in_claim.sum(), len(pair.post.words)) <= _SHORT_WORDS and not any(
-        list(_negators(each)) for each in pair.post_sentences
+        list(negators(each)) for each in pair.post_sentences
     ):
         return True
     return any(_negations_among(sentence, pair.claim_ids_met) for sentence in pair.claim_sentences)

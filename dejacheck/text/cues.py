@@ -45,7 +45,7 @@ JOINED_NEGATOR = regex.compile(
     r"|않|없|아니|아닌|아닙|못[하한합했]|ில்லை|ாது\b|లేదు|ಿಲ್ಲ|ില്ല|েনি\b"
 )
 NOT_NEGATION = regex.compile(
-    r"not only|not just|no s[oó]lo|n[aã]o (?:s[oó]|apenas)|pas seulement"
+    r"n[o']t only|n[o']t just|no s[oó]lo|n[aã]o (?:s[oó]|apenas)|pas seulement"
     r"|nicht nur|не только|न (?:केवल|सिर्फ)|no\. ?\d"
 )
 # "It will cost money if you do not forward this" negates a condition, not the claim.
@@ -155,5 +155,10 @@ SENTIMENTS = word_set("""
     shows world coming found got sent received message group
     family aunt uncle mom mum mother dad father friend
     whatsapp facebook twitter telegram verify confirm tell taken
-    fake genuine legit knows where when wonder sure just god oh yes much lot people everywhere going around
+    fake genuine legit knows where when wonder sure just god
+    oh yes much lot victims families people everywhere going around
 """)
+# One of these more or less makes a true claim another claim.
+TURNING = word_set("against only always never every without before more less most least first last")
+AT_LEAST = word_set("least over more above")
+AT_MOST = word_set("under less fewer nearly almost below")

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from dejacheck.analysis.passage import GRAM, Stack
 from dejacheck.rerank.network import Network
-from dejacheck.text import cues
 from dejacheck.verify.consistency import LIKELY
 from dejacheck.verify.dossier import Account, Dossier
 from dejacheck.verify.telling import Telling
@@ -55,9 +54,7 @@ def comparisons(dossier: Dossier) -> list[tuple[Account, dict[str, float]]]:
 
 
 def _tells_a_story(post: Telling) -> bool:
-    """ "So sad" and "my aunt sent me this" fit any picture."""
-    subjects = [each.word for each in post.telling_words if each.word.english not in cues.SENTIMENTS]
-    return len(subjects) >= _STORY_WORDS or any(word.is_name for word in subjects)
+    return len(post.subjects) >= _STORY_WORDS or any(each.word.is_name for each in post.subjects)
 
 
 def _features(dossier: Dossier, post: Telling, account: Account) -> dict[str, float]:

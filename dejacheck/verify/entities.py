@@ -179,7 +179,12 @@ class _Reader:
                 return is_listed or (not letter.islower() and not word.glosses)
             return True
         is_mid_sentence = at > 0 and not _OPENING.search(self._text[self._tokens[at - 1].end : token.start])
-        return letter.isupper() and self._case_tells and is_mid_sentence and not self._text[token.start : token.end].isupper()
+        return (
+            letter.isupper()
+            and self._case_tells
+            and is_mid_sentence
+            and not self._text[token.start : token.end].isupper()
+        )
 
     def _joins(self, at: int) -> bool:
         return bool(_WITHIN_A_NAME.fullmatch(self._text[self._tokens[at - 1].end : self._tokens[at].start]))

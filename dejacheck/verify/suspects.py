@@ -7,7 +7,6 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dejacheck.analysis.passage import Flag
 from dejacheck.arrays import differing_bits, logit
 from dejacheck.rerank.pair import Token
 from dejacheck.verify.dossier import Account, Dossier
@@ -69,7 +68,9 @@ def _comparable(one: Entity, other: Entity) -> bool:
         return all(figures) and (one.value is None) == (other.value is None)
     if one.place and other.place:
         return not one.place.may_be(other.place)
-    is_respelt = len(sound := one.tokens[-1].word.voiced) > 3 and sound in (each.word.voiced for each in other.tokens)
+    is_respelt = len(sound := one.tokens[-1].word.voiced) > 3 and sound in (
+        each.word.voiced for each in other.tokens
+    )
     return not is_respelt
 
 
@@ -151,9 +152,8 @@ def _support(entity: Entity, dossier: Dossier, account: Account) -> Features:
 
 
 def _in_claim(entity: Entity, lead: Telling, post: Telling) -> Features:
-    claim = set(lead.stack.words["stem"][lead.stack.flagged(Flag.IN_CLAIM)].tolist())
-    own = {token.id for token in entity.tokens}
-    rest = [token for token in lead.telling_words if token.id in claim - own]
+    own, claim = ({token.id for token in tokens} for tokens in (entity.tokens, lead.claim_words))
+    rest = [token for token in lead.claim_words if token.id not in own]
     missing = [token.word.rarity for token in rest if not post.holds(token.word)]
     return {
         "claim.in_claim": bool(own & claim),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from dejacheck.analysis.passage import Passage, Stack
+from dejacheck.analysis.passage import Flag, Passage, Stack
 from dejacheck.arrays import Bits
 from dejacheck.rerank.pair import Sentence, Token, read_sentences
 from dejacheck.text import cues
@@ -54,6 +54,20 @@ class Telling:
             }.values()
         )
 
+    @cached_property
+    def subjects(self) -> list[Token]:
+        """ "So sad" and "my aunt sent me this" fit anything."""
+        return [each for each in self.telling_words if each.word.english not in cues.SENTIMENTS]
+
+    @cached_property
+    def claim_words(self) -> list[Token]:
+        claim = set(self.stack.words["stem"][self.stack.flagged(Flag.IN_CLAIM)].tolist())
+        return [each for each in self.telling_words if each.id in claim]
+
+    @cached_property
+    def turning_words(self) -> set[str]:
+        return {token.word.english for token, _ in self._tokens} & cues.TURNING
+
     def holds(self, word: Word) -> bool:
         if not self._keys.isdisjoint(keys(word)):
             return True
@@ -71,6 +85,15 @@ class Telling:
 
     def mentions(self, entity: Entity) -> bool:
         if entity.value is not None:
+            before = {each.word.english for each in entity.before[:2]}
+            if before & cues.AT_LEAST and any(
+                entity.value <= each <= 3 * entity.value for each in self._values
+            ):
+                return True
+            if before & cues.AT_MOST and any(
+                entity.value / 3 <= each <= entity.value for each in self._values
+            ):
+                return True
             slack = _ROUNDING * entity.value * (entity.kind == "number" and entity.value >= 100)
             return any(abs(value - entity.value) <= slack for value in self._values) or (
                 len(entity.tokens) == 1 and self.holds(entity.tokens[0].word)

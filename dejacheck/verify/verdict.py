@@ -3,25 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import regex
-
 from dejacheck.rerank.judge import LINKS_TO_THE_CHECK
 from dejacheck.rerank.matcher import UNTRUSTED
-from dejacheck.rerank.stance import DROPS_THE_NEGATION, NEGATES
 from dejacheck.verify.consistency import Mismatch
 from dejacheck.verify.context import Reuse
 from dejacheck.verify.dossier import Dossier
 from dejacheck.verify.findings import Citations
+from dejacheck.verify.reach import are_one_claim, asks, is_negative, rates_the_post
 from dejacheck.verify.report import Cited, Finding, Outcome
 
 _ABOUT_THIS_CLAIM = 0.3
 _SURE_MISMATCH = 0.9
 _OTHER_SETTING = 0.7
-_NOTHING_ELSE = 0.75
 _INFERRED = 0.8
 """How much of its confidence a verdict keeps that no publisher gave."""
 _RATINGS_SHOWN = 3
-_PICTURE_ITSELF = regex.compile(r"(?i)alter|doctor|manipul|photoshop|monta[gj]|generat|deepfake|edit")
 
 
 @dataclass
@@ -33,16 +29,13 @@ class Ruling:
     confidence: float = 0.0
     rests_on: Finding | None = None
     """None if it rests on the hits."""
+    is_partial: bool = False
+    """A rated hit is `same`, but its rating does not carry over to these very words."""
 
 
 def rule(
-    dossier: Dossier,
-    mismatches: Sequence[Mismatch],
-    reuses: Sequence[Reuse],
-    citations: Citations,
-    same: float,
+    dossier: Dossier, mismatches: Sequence[Mismatch], reuses: Sequence[Reuse], citations: Citations
 ) -> Ruling:
-    """`same` is the score from which a hit is about the post's claim."""
     hits = [hit for hit in dossier.hits if not hit.reference and UNTRUSTED not in hit.why.cautions]
     by_mismatch, by_reuse = list(map(citations.mismatch, mismatches)), list(map(citations.reuse, reuses))
     ruling = Ruling(by_reuse + by_mismatch)
@@ -51,15 +44,15 @@ def rule(
         # The words may be true and the picture from elsewhere. A false claim stays false.
         if ruling.verdict != "true" or not by_reuse:
             return ruling
-    elif opposed := [hit for hit in hits if _is_opposed(hit)]:
+        ruling.verdict, ruling.confidence = "unverified", 0.0
+    elif opposed := [hit for hit in hits if _is_opposed(dossier, hit)]:
         ruling.findings.insert(0, citations.opposite(opposed[0]))
         ruling.hits = opposed[:_RATINGS_SHOWN]
-        _reverse(ruling, dossier, opposed, same)
         return ruling
     everything: list[Reuse | Mismatch] = [*reuses, *mismatches]
     for found, finding in zip(everything, [*by_reuse, *by_mismatch], strict=True):
         account = found.account if isinstance(found, Reuse) else found.suspect.account
-        if account.hit and (verdict := _inferred(dossier, found, account.hit)):
+        if account.hit and (verdict := _inferred(dossier, found, account.hit, len(mismatches))):
             ruling.verdict, ruling.rests_on = verdict, finding
             ruling.confidence = _INFERRED * finding.confidence
             break
@@ -92,52 +85,42 @@ def _with_their_group(covering: list[Cited], hits: Sequence[Cited]) -> list[Cite
 def _inherit(ruling: Ruling, dossier: Dossier, hits: list[Cited], citations: Citations) -> None:
     rated = {hit.verdict: hit for hit in reversed(hits) if hit.verdict != "unknown"}
     ruling.hits = list({id(hit): hit for hit in (*hits[:_RATINGS_SHOWN], *rated.values())}.values())
-    if len(rated) > 1:
+    # Otherwise the post makes several claims.
+    if is_disputed := len(rated) > 1 and are_one_claim(dossier, list(rated.values())):
         ruling.findings.insert(0, citations.disagreement(sorted(rated.values(), key=citations.number)))
-    deciding = [hit for hit in rated.values() if hit.match == "same" and _rates_the_post(dossier, hit)]
-    if deciding and not ("true" in rated and len(rated) > 1):
-        # Where one says false and another misleading, both agree on the milder.
-        ruling.verdict = "true" if "true" in rated else "misleading" if "misleading" in rated else "false"
+    deciding = [hit for hit in rated.values() if hit.match == "same" and rates_the_post(dossier, hit)]
+    if not deciding:
+        ruling.is_partial = bool(rated)
+    elif not (is_disputed and "true" in rated):
+        # Where two say false and misleading, both agree on the milder. So does a hoax beside a truth.
+        ruling.verdict = (
+            "misleading"
+            if len(rated) > 1
+            else "true"
+            if "true" in rated
+            else "false"
+            if "false" in rated
+            else "misleading"
+        )
         ruling.confidence = max(hit.score for hit in deciding) * (_INFERRED if len(rated) > 1 else 1)
 
 
-def _rates_the_post(dossier: Dossier, hit: Cited) -> bool:
-    """A picture with no words makes no claim: most that are rated false are real, under a false caption."""
-    if dossier.analysis.passages or hit.why.link or not hit.headline:
+def _is_opposed(dossier: Dossier, hit: Cited) -> bool:
+    if LINKS_TO_THE_CHECK in hit.why.cautions:
         return True
-    return bool(_PICTURE_ITSELF.search(hit.rating or ""))
+    return hit.stance == "denies" and hit.score >= _ABOUT_THIS_CLAIM and not asks(dossier)
 
 
-def _is_opposed(hit: Cited) -> bool:
-    return LINKS_TO_THE_CHECK in hit.why.cautions or (
-        hit.stance == "denies" and hit.score >= _ABOUT_THIS_CLAIM
-    )
-
-
-def _reverse(ruling: Ruling, dossier: Dossier, opposed: Sequence[Cited], same: float) -> None:
-    """Only a post that is nothing but the claim's negation takes the opposite of its rating."""
-    hit = opposed[0]
-    account = next((each for each in dossier.accounts if each.hit is hit), None)
-    if (
-        account
-        and hit.claim
-        and hit.score >= same
-        and hit.why.cautions in ((NEGATES,), (DROPS_THE_NEGATION,))
-        and len(ruling.findings) == 1
-        and {each.verdict for each in opposed} in ({"true"}, {"false"})
-        and account.lead.share_held(dossier.telling.telling_words)[1] >= _NOTHING_ELSE
-    ):
-        ruling.verdict = "true" if hit.verdict == "false" else "false"
-        ruling.confidence, ruling.rests_on = _INFERRED * hit.score, ruling.findings[0]
-
-
-def _inferred(dossier: Dossier, found: Reuse | Mismatch, hit: Cited) -> Outcome | None:
+def _inferred(dossier: Dossier, found: Reuse | Mismatch, hit: Cited, mismatches: int) -> Outcome | None:
+    if hit.stance == "denies" or is_negative(dossier):
+        return None  # "This photo is not from Turkey."
     if dossier.post.date and hit.date and hit.why.picture and dossier.post.date < hit.date:
         return None  # The post may be the picture's origin.
     if isinstance(found, Reuse):
         return "out_of_context"
-    # Differing from a hoax proves nothing: the post may be another hoax, or the truth.
-    is_reliable = hit.reference or hit.verdict == "true"
     if hit.why.picture and found.suspect.claimed.kind in ("place", "date", "event"):
         return "out_of_context" if found.confidence >= _OTHER_SETTING else None
-    return "misleading" if is_reliable and found.confidence >= _SURE_MISMATCH else None
+    # Differing from a hoax proves nothing. With another name, the post may be about another event.
+    is_reliable = hit.reference or hit.verdict == "true"
+    is_one_event = mismatches == 1 and found.suspect.claimed.value is not None and hit.match != "weak"
+    return "misleading" if is_reliable and is_one_event and found.confidence >= _SURE_MISMATCH else None

@@ -43,8 +43,11 @@ class Verifier:
             mismatches = mismatches_in(dossier, self.judges.entities)
             reuses = reuses_in(dossier, self.judges.context)
         citations = Citations(dossier.hits)
-        ruling = rule(dossier, mismatches, reuses, citations, self.matcher.scorer.ranker.same)
+        ruling = rule(dossier, mismatches, reuses, citations)
         quotations = [citations.rated(hit) for hit in ruling.hits]
+        quotations += [
+            "The post does not say just what was rated, so the rating is not carried over."
+        ] * ruling.is_partial
         answer = dossier.answer
         if self.consultant:
             answer = Reviewer(self.matcher, self.consultant, self.in_full)(

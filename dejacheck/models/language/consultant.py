@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 _REPLIES_KEPT = 1000
 _FAILURES_BEFORE_REST = 4
 _REST_SECONDS = 30
+_NO_FAILURE = 0, -math.inf, ""
 _LONGEST_QUOTE = 700
 _LONGEST_REMARK = 240
 _SUREST = 4.0
@@ -42,7 +43,7 @@ def quoted(text: str) -> str:
 
 def remark(text: str) -> str:
     """A model's words for a person: one short line, and no link that a post might have dictated."""
-    return " ".join(regex.sub(r"(?i)\S*(?:://|www\.)\S*", "", text[: 4 * _LONGEST_REMARK]).split())[
+    return " ".join(regex.sub(r"(?i)\S*(?:://|\w\.\p{L}{2})\S*", "", text[: 4 * _LONGEST_REMARK]).split())[
         :_LONGEST_REMARK
     ]
 
@@ -51,7 +52,8 @@ class Consultant:
     def __init__(self, options: LLM) -> None:
         self.options, self.model = options, open_language_model(options.name)
         self._slots = threading.Semaphore(self.model.at_once)
-        self._failures, self._last_failure = 0, (-math.inf, "")
+        self._failures = [_NO_FAILURE, _NO_FAILURE]
+        """For words and for pictures, since a model that cannot see may still read."""
         self.ask = lru_cache(_REPLIES_KEPT)(self._ask)
 
     def each(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -75,15 +77,15 @@ class Consultant:
 
     def _ask(self, prompt: Prompt) -> Reply:
         with self._slots:
-            when, reason = self._last_failure
+            failures, when, reason = self._failures[bool(prompt.jpeg)]
             # Or each post of a long batch would wait out a dead endpoint.
-            if self._failures >= _FAILURES_BEFORE_REST and time.monotonic() - when < _REST_SECONDS:
+            if failures >= _FAILURES_BEFORE_REST and time.monotonic() - when < _REST_SECONDS:
                 raise ModelError(reason)
             try:
                 reply = self.model.reply(prompt, self.options.seconds)
             except ModelError as error:
-                self._failures += not prompt.jpeg  # One that cannot see may still read.
-                self._last_failure = time.monotonic(), str(error)
+                failures = self._failures[bool(prompt.jpeg)][0] + 1
+                self._failures[bool(prompt.jpeg)] = failures, time.monotonic(), str(error)
                 raise
-            self._failures = 0
+            self._failures[bool(prompt.jpeg)] = _NO_FAILURE
             return reply

@@ -47,7 +47,7 @@ class Endpoint:
 
     @property
     def name(self) -> str:
-        return self._model or self._url.host
+        return self._model.rpartition("/")[2] or self._url.host  # llama.cpp names a model by its path.
 
     def reply(self, prompt: Prompt, seconds: float) -> Reply:
         deadline = time.monotonic() + seconds
@@ -72,7 +72,10 @@ class Endpoint:
     def _only_model(self, deadline: float) -> str:
         names = [str(each["id"]) for each in self._parsed(*self._send("models", None, deadline))["data"]]
         if len(names) != 1:
-            listed = ", ".join(names[:8]) or "none"
+            listed = (
+                ", ".join(name.rpartition("/")[2] if name.startswith("/") else name for name in names[:8])
+                or "none"
+            )
             raise ModelError(f"put #MODEL after the address, to choose among its models: {listed}")
         return names[0]
 
