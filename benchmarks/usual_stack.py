@@ -1,6 +1,10 @@
-"""The usual stack: sentence-transformers in float32, bm25s, and rank fusion. `speed.py` runs and times it."""
+"""The usual stack: sentence-transformers in float32, bm25s, and rank fusion. `speed.py` runs and times it.
+
+With USUAL_INT8 set to a folder, the model runs on sentence-transformers' own int8 back end instead.
+"""
 
 import json
+import os
 import sys
 from collections import Counter
 from pathlib import Path
@@ -14,9 +18,15 @@ STEMMER = Stemmer.Stemmer("english")
 
 
 def load_model():
-    from sentence_transformers import SentenceTransformer
+    from sentence_transformers import SentenceTransformer, export_dynamic_quantized_onnx_model
 
-    return SentenceTransformer(MODEL, device="cpu")
+    if not (folder := os.environ.get("USUAL_INT8")):
+        return SentenceTransformer(MODEL, device="cpu")
+    graph = "onnx/model_qint8_avx512_vnni.onnx"
+    if not Path(folder, graph).exists():
+        (exported := SentenceTransformer(MODEL, device="cpu", backend="onnx")).save(folder)
+        export_dynamic_quantized_onnx_model(exported, "avx512_vnni", folder)
+    return SentenceTransformer(folder, device="cpu", backend="onnx", model_kwargs={"file_name": graph})
 
 
 def tokenise(texts):
@@ -45,16 +55,24 @@ class Searcher:
         self.vectors = torch.from_numpy(np.load(Path(folder) / "vectors.npy", mmap_mode="c"))
 
     def search(self, text):
-        cosines = self.vectors @ self.model.encode(text, normalize_embeddings=True, convert_to_tensor=True)
-        by_words = self.words.retrieve(tokenise([text]), k=100, show_progress=False).documents[0]
-        fused = Counter()
-        for ranking in (cosines.topk(100).indices.tolist(), by_words):
-            fused.update({int(row): 1 / (61 + rank) for rank, row in enumerate(ranking)})
-        return [self.records[row] for row, _ in fused.most_common(10)]
+        return self.search_many([text])[0]
+
+    def search_many(self, texts):
+        cosines = self.model.encode(texts, normalize_embeddings=True, convert_to_tensor=True) @ self.vectors.T
+        by_words = self.words.retrieve(tokenise(texts), k=100, show_progress=False).documents
+        answers = []
+        for rankings in zip(cosines.topk(100).indices.tolist(), by_words, strict=True):
+            fused = Counter()
+            for ranking in rankings:
+                fused.update({int(row): 1 / (61 + rank) for rank, row in enumerate(ranking)})
+            answers.append([self.records[row] for row, _ in fused.most_common(10)])
+        return answers
 
 
 if __name__ == "__main__":
     if sys.argv[1] == "index":
         index(*sys.argv[2:])
+    elif sys.argv[1] == "prepare":
+        load_model()
     else:
         print(json.dumps(Searcher(sys.argv[2]).search(sys.argv[3])))

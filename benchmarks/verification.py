@@ -48,10 +48,9 @@ def finds(report, kind):
 
 
 def swaps():
-    for name in ("checkthat-en", "claimnorm"):
+    for name in options.sets:
         dataset = load_dataset(options.data / name)
-        english = [each for each in dataset.queries if (each.lang or "en") == "en"]
-        made = list(swaps_of(told_in(replace(dataset, queries=english), options.split), SEED))
+        made = list(swaps_of(told_in(dataset, options.split), SEED))
         index = opened(dataset)
         for kind in ("person", "place", "number") if made else ():
             own = [each for each in made if each.kind == kind][: options.most]
@@ -164,6 +163,9 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--split", default="test")
+    parser.add_argument(
+        "--sets", nargs="+", default=["checkthat-en", "politifact-image-text"], help="For swaps."
+    )
     parser.add_argument("--model")
     parser.add_argument("--llm")
     parser.add_argument("--most", type=int)

@@ -27,6 +27,25 @@ def test_the_readme_example_prints_what_the_readme_shows():
     assert without_scores(run(*arguments).stdout) == without_scores(shown)
 
 
+def test_the_verification_example_prints_what_the_manual_shows():
+    command, shown = re.findall(
+        r"```\w+\n(.*?)```", (ROOT / "docs/verification.md").read_text("utf-8"), re.DOTALL
+    )[:2]
+    assert run(*shlex.split(command)[1:]).stdout.startswith(shown.strip())
+
+
+def test_links_between_the_docs_lead_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8")) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (
+                page.name,
+                anchor,
+            )
+
+
 def test_every_command_and_option_is_documented():
     manual = (ROOT / "docs/commands.md").read_text("utf-8")
     for name, command in get_command(app).commands.items():

@@ -1,6 +1,7 @@
 """Posts and fact-checks pass through the same analysis: clean, read, encode, fuse."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -14,8 +15,9 @@ from dejacheck.analysis.picture import Picture
 from dejacheck.arrays import Array, unit
 from dejacheck.fusion.transformer import Fusion, Part, Token
 from dejacheck.models.adapter import Adapter
-from dejacheck.models.encoder import Role, TextEncoder
+from dejacheck.models.encoder import Encoded, Role, TextEncoder
 from dejacheck.models.images.encoder import ImageEncoder, SequenceEncoder, SharedSpaceEncoder
+from dejacheck.progress import in_batches
 
 Space = Literal["pictures", "captions", "joint"]
 """A caption is a text's vector in the space of pictures. Only a picture model that reads text makes one."""
@@ -24,7 +26,7 @@ Points = Mapping[Space, Array]
 """Rows of int8 vectors, for the spaces in which a record has any."""
 
 # Token vectors take 3 KB each, so only so many passages' worth are held at once.
-_PASSAGES_AT_ONCE = 256
+_PASSAGES_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -63,12 +65,28 @@ def analyse(encoder: TextEncoder, layouts: Sequence[Sequence[Layout]], role: Rol
     """The passages of each text. One with no word in it gives none."""
     readable = [[layout for layout in of_text if has_words(layout.text)] for of_text in layouts]
     flat = [layout for of_text in readable for layout in of_text]
-    passages: list[Passage] = []
-    for start in range(0, len(flat), _PASSAGES_AT_ONCE):
-        batch = flat[start : start + _PASSAGES_AT_ONCE]
-        passages += map(make_passage, batch, encoder.encode([layout.text for layout in batch], role))
+    batches = list(in_batches(flat, _PASSAGES_AT_ONCE))
+    encoded = _one_ahead(lambda batch: encoder.encode([layout.text for layout in batch], role), batches)
+    passages = [
+        passage for each in zip(batches, encoded, strict=True) for passage in map(make_passage, *each)
+    ]
     remaining = iter(passages)
     return [list(islice(remaining, len(of_text))) for of_text in readable]
+
+
+def _one_ahead(
+    encode: Callable[[list[Layout]], list[Encoded]], batches: list[list[Layout]]
+) -> Iterator[list[Encoded]]:
+    """The encoder works on the next batch while Python describes the words of this one."""
+    if len(batches) < 2:
+        yield from map(encode, batches)
+        return
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(encode, batches[0])
+        for batch in batches[1:]:
+            done, coming = coming.result(), pool.submit(encode, batch)
+            yield done
+        yield coming.result()
 
 
 def tokens_of(

@@ -17,7 +17,9 @@ def demo_index(model: str | None = None, pictures: bool = False, **options: Any)
     models do."""
     name = full_name(model or DEFAULT_MODEL)
     text = SAMPLE.read_text(encoding="utf-8")
-    index = Index(cache_folder() / "demo" / digest(name, text, shipped_version()), name, wait=600, **options)
+    index = Index(
+        cache_folder() / "demo" / digest(name, text, shipped_version(name)), name, wait=600, **options
+    )
     if pictures:
         add_demo_pictures(index)
     elif not index.count():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
@@ -10,8 +11,7 @@ from dejacheck.analysis.layout import post_layout
 from dejacheck.analysis.passage import has_words
 from dejacheck.engine.arguments import Day, Images, Names, as_list, as_post, make_request
 from dejacheck.engine.handle import Handle, through_a_switch
-from dejacheck.errors import InputError
-from dejacheck.models.sessions import on_cores
+from dejacheck.errors import InputError, StoreError
 from dejacheck.progress import Progress, silent
 from dejacheck.records import Answer, FactCheck, Post, PostsAnswer, parse
 from dejacheck.rerank.evidence import ClaimEvidence, evidence_of
@@ -123,15 +123,20 @@ class Searching(Handle):
         for batch in in_workloads(map(as_post, posts)):
             yield from self._responses(batch, access, respond) or map(if_empty, map(_unsearched, batch))
 
-    @through_a_switch
     def _responses(
         self, posts: list[Post], access: Access, respond: Callable[[Matcher, Post, Analysis], Response]
     ) -> list[Response]:
         if not (matcher := self.matcher()):
             return []
-        analysed = list(zip(posts, matcher.analyst.analyse_posts(posts, access), strict=True))
-        spread = self.consultant.each if self.consultant else on_cores
-        return spread(lambda each: respond(matcher, *each), analysed)
+        try:
+            return matcher.each(
+                posts, access, partial(respond, matcher), self.consultant.each if self.consultant else None
+            )
+        except StoreError:
+            # A reindex may end, and delete its old generation, in the middle of a search.
+            if self.generation() is matcher.generation:
+                raise
+        return self._responses(posts, access, respond)
 
     @through_a_switch
     def _triage(self, posts: list[Post | Problem], access: Access, progress: Progress) -> Triage:

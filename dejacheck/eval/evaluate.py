@@ -110,12 +110,19 @@ def _token(text: str) -> str:
     return "_".join(text.split())
 
 
+def cached_location(dataset: Dataset, model: str) -> Path:
+    return (
+        cache_folder()
+        / "datasets"
+        / f"{dataset.name}-{digest(model, shipped_version(model), *dataset.corpus)}"
+    )
+
+
 def dataset_index(
     dataset: Dataset, location: str | None, model: str | None, progress: Progress = silent
 ) -> Index:
     """An index that holds the corpus. One that the user names is filled only if it holds nothing else."""
-    name = f"{dataset.name}-{digest(full_name(model or DEFAULT_MODEL), shipped_version(), *dataset.corpus)}"
-    index = Index(location or cache_folder() / "datasets" / name, model)
+    index = Index(location or cached_location(dataset, full_name(model or DEFAULT_MODEL)), model)
     generation = index.generation()
     held = set(generation.checks.ids()) if generation else set()
     if not location or not held or (held < set(dataset.corpus) and not index.info().complete):

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from dejacheck.errors import ModelError
 from dejacheck.folders import cache_folder
-from dejacheck.models.names import DOWNLOAD_SIZES
+from dejacheck.models.names import DOWNLOAD_SIZES, FAST_LAYERS, FAST_MODEL
 
 GRAPH, SPEC = "graph.onnx", "spec.json"
 _RECIPE = 1  # Raise it when an exporter would build another graph.
@@ -34,6 +34,8 @@ def _cache_key(name: str) -> str:
     source = Path(name)
     files = sorted(path for path in source.rglob("*") if path.is_file()) if source.is_absolute() else []
     state = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    if name == FAST_MODEL:  # Its size tells one release's layers from another's, wherever it is installed.
+        state = [(name, FAST_LAYERS.stat().st_size, 0)]
     return f"{source.name}-{hashlib.sha256(repr((_RECIPE, name, state)).encode()).hexdigest()[:12]}"
 
 

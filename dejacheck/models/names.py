@@ -4,7 +4,10 @@ from pathlib import Path
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-mpnet-base-v2"
 DEFAULT_PICTURE_MODEL = "facebook/dinov2-small"
-DOWNLOAD_SIZES = {DEFAULT_MODEL: "1.1 GB", DEFAULT_PICTURE_MODEL: "88 MB"}
+FAST_MODEL = "fast"
+FAST_BASE = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+FAST_LAYERS = Path(__file__).with_name("fast.npz")
+DOWNLOAD_SIZES = {DEFAULT_MODEL: "1.1 GB", FAST_MODEL: "480 MB", DEFAULT_PICTURE_MODEL: "88 MB"}
 
 OPEN_CLIP = "open_clip:"
 SEQUENCE = "multimodal:"
@@ -13,6 +16,8 @@ SEQUENCE = "multimodal:"
 
 def full_name(model: str) -> str:
     """A folder's absolute path, or a hub name with its owner."""
+    if model == FAST_MODEL:
+        return model
     if model.startswith(SEQUENCE):
         return SEQUENCE + full_name(model.removeprefix(SEQUENCE))
     if model.startswith(OPEN_CLIP):

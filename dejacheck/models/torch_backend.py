@@ -11,7 +11,9 @@ from tokenizers import Tokenizer
 from dejacheck.arrays import Floats
 from dejacheck.errors import ModelError
 from dejacheck.models.encoder import ModelSpec, WindowedEncoder
+from dejacheck.models.fast import with_fast_layers
 from dejacheck.models.loading import loading, weights_fingerprint
+from dejacheck.models.names import FAST_BASE, FAST_MODEL
 
 # Passages are far shorter, and attention over a longer window only costs memory.
 _MAX_TOKENS = 512
@@ -25,8 +27,12 @@ class Pipeline(torch.nn.Module):
         super().__init__()
         with loading(name):
             self.model = SentenceTransformer(
-                name, device="cpu", model_kwargs={"attn_implementation": "eager", "dtype": torch.float32}
+                FAST_BASE if name == FAST_MODEL else name,
+                device="cpu",
+                model_kwargs={"attn_implementation": "eager", "dtype": torch.float32},
             )
+        if name == FAST_MODEL:
+            with_fast_layers(self.model[0].auto_model)
         if not isinstance(self.model[0], Transformer | StaticEmbedding):
             raise ModelError(
                 f"{name} starts with a {type(self.model[0]).__name__} module, which is not supported."

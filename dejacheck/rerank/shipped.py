@@ -6,7 +6,7 @@ from pathlib import Path
 from dejacheck.analysis.passage import ANALYSIS_VERSION
 from dejacheck.arrays import unpack
 from dejacheck.models.adapter import Adapter
-from dejacheck.models.encoder import ModelSpec
+from dejacheck.models.encoder import ModelSpec, load_encoder
 from dejacheck.models.names import DEFAULT_PICTURE_MODEL
 from dejacheck.records import digest
 from dejacheck.rerank.denial import DenialDetector
@@ -57,10 +57,9 @@ def load_picture_ranker(settings: Settings) -> Network:
     return Network.from_arrays(unpack((path if fits else picture_ranker_file(GENERAL)).read_bytes()), "")
 
 
-def shipped_version() -> str:
+def shipped_version(model: str) -> str:
     """Changes when an index built afresh would differ, so that cached indexes are not reused."""
-    adapters = (str(zlib.crc32(path.read_bytes())) for path in sorted(WEIGHTS.glob("*.adapter.npz")))
-    return digest(ANALYSIS_VERSION, *adapters)
+    return digest(ANALYSIS_VERSION, str(zlib.crc32(default_adapter(load_encoder(model).spec))))
 
 
 def default_adapter(spec: ModelSpec) -> bytes:

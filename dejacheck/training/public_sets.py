@@ -56,9 +56,10 @@ class PublicSets:
     datasets: dict[str, Dataset]
     test_answers: frozenset[str]
     """The links and wordings of every set's test answers. The sets overlap, so ids would not do."""
+    model: str
 
     @classmethod
-    def load(cls, folder: Path) -> "PublicSets":
+    def load(cls, folder: Path, model: str = DEFAULT_MODEL) -> "PublicSets":
         datasets = {
             path.parent.name: load_dataset(path.parent) for path in sorted(folder.glob("*/qrels.tsv"))
         }
@@ -69,7 +70,7 @@ class PublicSets:
             for id in dataset.answers[query.id]
             for mark in _marks(dataset.corpus[id])
         )
-        return cls(datasets, frozenset(marks))
+        return cls(datasets, frozenset(marks), model)
 
     def fittable(self, checks: Iterable[FactCheck]) -> Iterator[FactCheck]:
         return (check for check in checks if self.test_answers.isdisjoint(_marks(check)))
@@ -78,18 +79,20 @@ class PublicSets:
         dataset, use = self.datasets[name], FITTED_SETS[name]
         allowed = self._allowed(dataset) if split != "test" else set(dataset.corpus)
         posts = [Labelled(query.text, dataset.answers[query.id]) for query in dataset.split(split)]
-        return _cases(
+        return self._cases(
             dataset, [post for post in posts if post.answers <= allowed], use.weight, use.absent_weight
         )
 
     def variant_cases(self, name: str) -> list[Case]:
         dataset = self.datasets[name]
         made = variants(self.fittable(dataset.corpus.values()), FITTED_SETS[name].variants)
-        return _cases(dataset, [Labelled(*each) for each in made], _VARIANT_WEIGHT, 1.0)
+        return self._cases(dataset, [Labelled(*each) for each in made], _VARIANT_WEIGHT, 1.0)
 
     def tip_cases(self) -> list[Case]:
         checks, posts = tips()
-        return _cases(Dataset("tips", {check.id: check for check in checks}, [], {}), posts, _TIP_WEIGHT, 1.0)
+        return self._cases(
+            Dataset("tips", {check.id: check for check in checks}, [], {}), posts, _TIP_WEIGHT, 1.0
+        )
 
     def hoax_cases(self) -> list[Case]:
         dataset = self.datasets["factchecktweet"]
@@ -98,7 +101,7 @@ class PublicSets:
             Labelled(text, right & allowed, (judged or right) - (right - allowed))
             for text, right, judged in hoaxes()
         ]
-        return _cases(dataset, posts, _HOAX_WEIGHT, ABSENT_WEIGHT)
+        return self._cases(dataset, posts, _HOAX_WEIGHT, ABSENT_WEIGHT)
 
     def spreading_posts(self) -> list[str]:
         """Real posts, nearly all of which spread their claim."""
@@ -112,7 +115,7 @@ class PublicSets:
         return {check.id for check in self.fittable(dataset.corpus.values())}
 
     def wordings(self, without: str | None = None) -> list[Triple]:
-        encoder = load_encoder(DEFAULT_MODEL)
+        encoder = load_encoder(self.model)
         return [
             triple
             for name, most in _WORDING_PAIRS.items()
@@ -120,23 +123,26 @@ class PublicSets:
             for triple in wording_triples(self.fittable(self.datasets[name].corpus.values()), encoder, most)
         ]
 
+    def _cases(
+        self, dataset: Dataset, posts: Sequence[Labelled], weight: float, absent_weight: float
+    ) -> list[Case]:
+        if not posts:
+            return []
+        with dataset_index(dataset, None, self.model) as index:
+            generation = index.existing()
+            analysed = analyse(
+                Analyst(generation).text_encoder(), [post_layout(post.text) for post in posts], "query"
+            )
+            examples = [
+                Example(passages, post.answers, weight, absent_weight, post.judged)
+                for passages, post in zip(analysed, posts, strict=True)
+            ]
+            return list(
+                make_cases(
+                    examples, generation.checks, Adapter.from_bytes(generation.settings.weights.adapter)
+                )
+            )
+
 
 def _marks(check: FactCheck) -> list[str]:
     return [*item_links(check.url), *(fold(text.strip()) for text in (check.claim, check.title) if text)]
-
-
-def _cases(dataset: Dataset, posts: Sequence[Labelled], weight: float, absent_weight: float) -> list[Case]:
-    if not posts:
-        return []
-    with dataset_index(dataset, None, DEFAULT_MODEL) as index:
-        generation = index.existing()
-        analysed = analyse(
-            Analyst(generation).text_encoder(), [post_layout(post.text) for post in posts], "query"
-        )
-        examples = [
-            Example(passages, post.answers, weight, absent_weight, post.judged)
-            for passages, post in zip(analysed, posts, strict=True)
-        ]
-        return list(
-            make_cases(examples, generation.checks, Adapter.from_bytes(generation.settings.weights.adapter))
-        )

@@ -1,4 +1,4 @@
-"""Refits the shipped weights: `python -m dejacheck.training.shipped DATA_DIR`."""
+"""Refits the shipped weights: `python -m dejacheck.training.shipped DATA_DIR [MODEL]`."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -38,7 +38,7 @@ def prepare(sets: PublicSets, without: str | None = None) -> Material:
     names = [name for name in FITTED_SETS if name != without]
     train = {name: sets.cases(name, "train") for name in names}
     adapting = [name for name in names if FITTED_SETS[name].adapts]
-    start = Adapter.identity(load_encoder(DEFAULT_MODEL).spec.dimensions)
+    start = Adapter.identity(load_encoder(sets.model).spec.dimensions)
     adapter, unseen = adapt(
         [case for name in adapting for case in train[name]], sets.wordings(without), start
     )
@@ -65,16 +65,17 @@ def fit(material: Material, left_out: Sequence[str] = ()) -> Ranker:
     return replace(ranker, same=round(max(thresholds), 2))
 
 
-def main(folder: Path) -> None:
-    sets, encoder = PublicSets.load(folder), load_encoder(DEFAULT_MODEL)
+def main(folder: str, model: str = DEFAULT_MODEL) -> None:
+    sets, encoder = PublicSets.load(Path(folder), model), load_encoder(model)
     material, fingerprint = prepare(sets), encoder.spec.fingerprint
     denial_file(fingerprint).write_bytes(fit_denial(encoder, sets.spreading_posts()).to_bytes())
-    fitted, general = fit(material), fit(material, FITTED_ONLY)
+    fitted = fit(material)
     adapter_file(fingerprint).write_bytes(material.adapter.to_bytes())
     ranker_file(fingerprint).write_bytes(fitted.to_bytes())
-    GENERAL_RANKER.write_bytes(general.to_bytes())
-    print(f"`same` starts at {fitted.same}, and at {general.same} for other encoders.")
+    print(f"`same` starts at {fitted.same}.")
+    if model == DEFAULT_MODEL:
+        GENERAL_RANKER.write_bytes(fit(material, FITTED_ONLY).to_bytes())
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*sys.argv[1:])

@@ -17,7 +17,7 @@ from dejacheck.verify.suspects import Suspect, suspects_in
 
 _MOST_ROWS = 32
 _ENSEMBLE = 3
-_ENTITY_WEIGHTS = {"untouched": 1.0, "absent": 0.5, "own event": 0.7, "own place": 1.0, "remark": 0.5}
+_ENTITY_WEIGHTS = {"untouched": 1.0, "absent": 1.0, "own event": 0.7, "own place": 1.0, "remark": 0.5}
 _SWAP_WEIGHTS = {"person": 2.6, "place": 2.8, "number": 2.0, "other place": 3.0}
 
 

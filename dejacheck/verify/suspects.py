@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from dejacheck.arrays import differing_bits, logit
 from dejacheck.rerank.pair import Token
+from dejacheck.text.spelling import word_set
 from dejacheck.verify.dossier import Account, Dossier
 from dejacheck.verify.entities import Entity
 from dejacheck.verify.telling import Telling, keys
@@ -17,6 +18,7 @@ _ACCOUNTS = 6
 _ENTITIES = 8
 _KINDS = ("person", "name", "place", "event", "date", "number")
 _WINDOW = 4
+_SPEECH = word_set("said say tweet post wrote write sent state call claim ask")
 _STEM_LETTERS = 4
 
 Features = dict[str, float]
@@ -48,8 +50,23 @@ def suspects_in(dossier: Dossier) -> Iterator[Suspect]:
             for other in dict.fromkeys(other for _, other in pairs)
         }
         for one, other in pairs:
-            between = _between(one, other) | {"meaning.pair": _likeness(post, one, account.lead, other)}
-            yield Suspect(one, other, account, shared | mine[one] | theirs[other] | between)
+            features = shared | mine[one] | theirs[other] | _between(one, other)
+            features["meaning.pair"] = _likeness(post, one, account.lead, other)
+            yield Suspect(one, other, account, features | _joint(features))
+
+
+def _joint(features: Features) -> Features:
+    """What a network would need more posts to find by itself."""
+    is_signed, is_place = features["post.signature"], features["post.is_place"] * features["claim.is_place"]
+    is_abroad = is_place * (1 - features["post.place_around"]) * (1 - features["pair.country"])
+    return {
+        "joint.speaker": is_signed * features["claim.speaks"],
+        "joint.signed_story": is_signed * features["story.score"],
+        "joint.abroad": is_abroad,
+        "joint.pictured_abroad": is_abroad * features["story.picture"],
+        "joint.pictured_other": (1 - is_place) * features["story.picture"],
+        "joint.slot": min(features["post.neighbours_held"], features["claim.neighbours_held"]),
+    }
 
 
 def _lacking(own: Telling, other: Telling) -> list[Entity]:
@@ -138,6 +155,7 @@ def _support(entity: Entity, dossier: Dossier, account: Account) -> Features:
     """The evidence for this entity in particular: what else ties it to the post's story."""
     relevances = [each.relevance for each in dossier.accounts if each.hit and each.lead.mentions(entity)]
     countries = {each.country for each in dossier.telling.places - {entity.place}}
+    raw, joined = dossier.post.text.lower(), entity.text.lower().replace(" ", "")
     pictured = next((each.whole for each in dossier.accounts if not each.hit), None)
     return {
         "support.best": max(relevances, default=0) - account.relevance,
@@ -145,6 +163,9 @@ def _support(entity: Entity, dossier: Dossier, account: Account) -> Features:
         "support.gain": logit(without) - logit(account.score),
         "support.lead": logit(without) - logit(max(each.score for each in dossier.accounts)),
         "support.count": min(len(relevances), 3),
+        "alone.handle": f"@{joined}" in raw
+        or (joined in raw and " " in entity.text and entity.text.lower() not in raw),
+        "alone.hashtag": f"#{joined}" in raw,
         "alone.pictured": bool(pictured and pictured.mentions(entity) and dossier.caption.mentions(entity)),
         "alone.places_agree": bool(entity.place and entity.place.country in countries),
         "alone.places_differ": bool(entity.place and countries and entity.place.country not in countries),
@@ -157,6 +178,8 @@ def _in_claim(entity: Entity, lead: Telling, post: Telling) -> Features:
     missing = [token.word.rarity for token in rest if not post.holds(token.word)]
     return {
         "claim.in_claim": bool(own & claim),
+        "claim.speaks": any(each.word.stem in _SPEECH for each in entity.after[:4]),
+        "claim.owns": entity.sentence.text[entity.span.stop :].startswith(("'s", "’s")),
         "claim.rest_share": post.share_held(rest)[1],
         "claim.rest_missing": math.log1p(sum(missing)),
     }

@@ -116,9 +116,9 @@ def _inferred(dossier: Dossier, found: Reuse | Mismatch, hit: Cited, mismatches:
         return None  # "This photo is not from Turkey."
     if dossier.post.date and hit.date and hit.why.picture and dossier.post.date < hit.date:
         return None  # The post may be the picture's origin.
-    if isinstance(found, Reuse):
-        return "out_of_context"
-    if hit.why.picture and found.suspect.claimed.kind in ("place", "date", "event"):
+    if isinstance(found, Reuse) or (
+        hit.why.picture and found.suspect.claimed.kind in ("place", "date", "event")
+    ):
         return "out_of_context" if found.confidence >= _OTHER_SETTING else None
     # Differing from a hoax proves nothing. With another name, the post may be about another event.
     is_reliable = hit.reference or hit.verdict == "true"

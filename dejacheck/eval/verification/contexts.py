@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from babel import Locale
+from babel.core import get_global
+
 from dejacheck.eval.dataset import Dataset
 from dejacheck.eval.pictures.edits import reposted
 from dejacheck.eval.pictures.photos import Photo, annotated_set, load_photos, one_of_each, read_lines
@@ -74,7 +77,11 @@ class Photos:
             if tweet.lower() != photo.tweets[0].lower()
         ]
         pictures = {id: reposted(photo.open(), chance)[1] for id, photo in photos.items()}
-        for swap in (each for each in swaps_of(told, self._seed) if each.kind == "place"):
+        for swap in (
+            each
+            for each in swaps_of(told, self._seed, places=_countries_and_cities())
+            if each.kind == "place"
+        ):
             [id] = swap.told.answers
             for kind, text in (("own place", swap.told.text), ("other place", swap.text)):
                 post = parse(Post, {"text": text, "images": pictures[id]})
@@ -86,6 +93,18 @@ class Photos:
             if photo.tweets and self._splits[photo.event] == split and self._tweets[photo.event]:
                 events[photo.event].append(photo)
         return {event: photos[:_PHOTOS_OF_AN_EVENT] for event, photos in sorted(events.items())}
+
+
+def _countries_and_cities() -> list[str]:
+    """The tweets name too few places to draw from, and the tagger's are such as "Village"."""
+    countries = [name for code, name in Locale("en").territories.items() if code.isalpha()]
+    zones = (zone.split("/") for zone in get_global("zone_territories"))
+    return sorted(
+        {
+            *countries,
+            *(zone[-1].replace("_", " ") for zone in zones if zone[0] in ("Europe", "Asia", "Africa")),
+        }
+    )
 
 
 def _event(name: str) -> str:

@@ -43,8 +43,11 @@ def told_in(dataset: Dataset, split: str) -> list[Told]:
     ]
 
 
-def swaps_of(posts: Sequence[Told], seed: int, once_share: float = 0.0) -> Iterator[Swap]:
-    """At most one of each kind for a post. The new name is from another of the claims. In `once_share` of
+def swaps_of(
+    posts: Sequence[Told], seed: int, once_share: float = 0.0, places: Sequence[str] = ()
+) -> Iterator[Swap]:
+    """At most one of each kind for a post. The new name is
+    from another of the claims, or of `places`. In `once_share` of
     the swaps only the first mention changes."""
     chance = random.Random(seed)
     names = [
@@ -55,6 +58,7 @@ def swaps_of(posts: Sequence[Told], seed: int, once_share: float = 0.0) -> Itera
     for kind, name in dict.fromkeys(each for own in names for each in own):
         if kind == "place" or " " in name:  # The tagger takes many a lone word for a person.
             spares[kind].append(name)
+    spares["place"] = [each for each in places if _NAME.fullmatch(each)] or spares["place"]
     for post, own in zip(posts, names, strict=True):
         text = LINK.sub("", post.text)
         for kind in KINDS.values():

@@ -26,7 +26,7 @@ from dejacheck.store.embedded.filtering import where
 from dejacheck.store.embedded.term_index import TermIndex
 from dejacheck.store.embedded.vector_index import VectorIndex
 from dejacheck.store.embedded.vector_table import VectorTable
-from dejacheck.store.protocol import RESCORED, Candidate, Entry, Query
+from dejacheck.store.protocol import RESCORED, Candidate, Channel, Entry, Query
 
 _PASSAGE = "p.text, p.roman, p.sounds, p.words, p.meanings, p.vector"
 _ROWS_AT_ONCE = 8192
@@ -139,13 +139,15 @@ class EmbeddedCollection:
             return []
         searcher = self._searcher().searcher
 
-        # Both libraries release the GIL, and the two searches take about as long.
+        def best_of(channel: Channel) -> dict[int, float]:
+            depth = query.depth * (RESCORED if channel.cosine_weight else 1)
+            return term_index.best_scores(searcher, channel.terms, query, depth)
+
+        # Both libraries release the GIL, so a second core takes the scan and one channel.
         with ThreadPoolExecutor(1) as pool:
+            last = pool.map(best_of, query.channels[-1:])
             scan = pool.submit(vectors.nearest, query.vectors, query.depth, passing)
-            by_terms = [
-                term_index.best_scores(searcher, terms, query, query.depth * (RESCORED if weight else 1))
-                for terms, weight in query.channels
-            ]
+            by_terms = [*map(best_of, query.channels[:-1]), *last]
             keys = scan.result()
         for scores, (_, weight) in zip(by_terms, query.channels, strict=True):
             keys += (
