@@ -26,9 +26,9 @@ POSTS = 120
 COLD_RUNS = 3
 
 
-def timed(side, *arguments):
+def timed(side, *arguments, is_timed=True):
     # Offline, so that no side waits for the hub.
-    environment = os.environ | {"HF_HUB_OFFLINE": "1", "DEJACHECK_DEVICE": "cpu"}
+    environment = os.environ | {"HF_HUB_OFFLINE": str(int(is_timed)), "DEJACHECK_DEVICE": "cpu"}
     if side == "int8":
         environment["USUAL_INT8"] = str(Path.home() / ".cache" / "usual-stack-int8")
     command = [RIVALS.get(side, sys.executable), *map(str, arguments)]
@@ -54,7 +54,7 @@ def time_indexing(scratch, folder, records=None):
         timed(side, "-m", "dejacheck", "search", "--demo", "The graph is built before any timing.", *chosen)
         seconds[side] = timed(side, "-m", "dejacheck", "index", corpus, "--index", scratch / side, *chosen)[0]
     for side in RIVALS:
-        timed(side, USUAL, "prepare")
+        timed(side, USUAL, "prepare", is_timed=False)
         seconds[side] = timed(side, USUAL, "index", corpus, scratch / side)[0]
     report(f"Indexing {len(lines):,} records of {Path(folder).name}", seconds, "s")
 

@@ -1,12 +1,15 @@
+import copy
 import os
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Dense, Pooling, StaticEmbedding
-from support import SMALL_MODEL
+from support import SMALL_MODEL, same
+from transformers import BertConfig, BertModel
 
 from dejacheck import Index, ModelError
 from dejacheck.engine.demo import SAMPLE
@@ -15,6 +18,7 @@ from dejacheck.models.graphs import GRAPH, graph_folder
 from dejacheck.models.names import DEFAULT_MODEL
 from dejacheck.models.torch_backend import load_on_device
 from dejacheck.records import FactCheck
+from dejacheck.training.distilling import distil
 
 CLAIMS = [FactCheck.model_validate_json(line).claim for line in SAMPLE.read_text("utf-8").splitlines()]
 
@@ -102,3 +106,26 @@ def test_a_folder_that_holds_no_model_is_a_clear_error(tmp_path):
     (tmp_path / "model").mkdir()
     with pytest.raises(ModelError, match="Cannot load"):
         Index(tmp_path / "index", str(tmp_path / "model")).add({"claim": "Owls can read"})
+
+
+def test_the_fast_model_has_its_own_ranker_and_crosses_languages(tmp_path):
+    with Index(tmp_path, "fast") as index:
+        index.add(SAMPLE, pictures=False)
+        assert (index.info().model, index.info().ranker) == ("fast", "fitted")
+        assert same(index.search("Drinking hot water with lemon cures cancer")) == ["lemon-cancer-es"]
+        assert not same(index.search("Hot water with lemon does not cure cancer"))
+        assert index.verify("Wombats produce cube-shaped droppings").verdict == "true"
+
+
+def test_distilling_brings_a_student_nearer_its_teacher():
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2, "num_hidden_layers": 4}
+    teacher = BertModel(BertConfig(vocab_size=50, initializer_range=0.2, **sizes)).eval()
+    ids = torch.randint(50, (40, 12))
+
+    def error(steps):
+        student = copy.deepcopy(teacher)
+        student.encoder.layer = distil(teacher, ids.tolist(), 2, steps)
+        return (student(ids).last_hidden_state - teacher(ids).last_hidden_state).square().mean()
+
+    assert error(100) < 0.8 * error(2)
