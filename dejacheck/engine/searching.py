@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
@@ -129,9 +128,10 @@ class Searching(Handle):
         if not (matcher := self.matcher()):
             return []
         try:
-            return matcher.each(
-                posts, access, partial(respond, matcher), self.consultant.each if self.consultant else None
-            )
+            analysed = list(zip(posts, matcher.analyst.analyse_posts(posts, access), strict=True))
+            if self.consultant:
+                return self.consultant.each(lambda each: respond(matcher, *each), analysed)
+            return [respond(matcher, *each) for each in analysed]
         except StoreError:
             # A reindex may end, and delete its old generation, in the middle of a search.
             if self.generation() is matcher.generation:

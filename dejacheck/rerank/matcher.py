@@ -1,17 +1,14 @@
 """Answers a post from one generation of the index."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import starmap
-from typing import TypeVar
 
 from dejacheck.analysis.analyser import Analysis
 from dejacheck.arrays import one_blas_thread
 from dejacheck.indexer.analyst import Analyst
 from dejacheck.indexer.indexer import LOADING, bounded
 from dejacheck.indexer.publishers import PUBLISHERS, Publishers
-from dejacheck.models.sessions import on_cores
 from dejacheck.records import Answer, FactCheck, Hit, Judgement, Post, Status
 from dejacheck.rerank.copies import group_numbers, is_copy
 from dejacheck.rerank.inquiry import Inquiry, Request
@@ -35,9 +32,7 @@ _NOTHING_TO_SEARCH = (
 )
 _TEXT_WORK, _PICTURE_WORK = 16, 112  # 64 texts at once, or 8 pictures.
 
-_MANY = 8
 
-Response = TypeVar("Response")
 _Found = tuple[FactCheck, Evidence]
 
 
@@ -67,24 +62,8 @@ class Matcher:
         self, posts: Iterable[Post], request: Request, access: Access
     ) -> Iterator[tuple[Analysis, Answer]]:
         for batch in in_workloads(posts):
-            yield from self.each(batch, access, lambda post, own: (own, self.answer(post, own, request)))
-
-    def each(
-        self,
-        posts: Sequence[Post],
-        access: Access,
-        respond: Callable[[Post, Analysis], Response],
-        spread: Callable[..., list[Response]] | None = None,
-    ) -> list[Response]:
-        """`spread` maps over the analysed posts, for a `respond` that mostly waits."""
-        if spread or len(posts) < _MANY or any(post.images for post in posts):
-            analysed = list(zip(posts, self.analyst.analyse_posts(posts, access), strict=True))
-            return (
-                spread(lambda each: respond(*each), analysed) if spread else list(starmap(respond, analysed))
-            )
-        # While one thread ranks, which holds the interpreter's lock, another runs the encoder, which does
-        # not.
-        return on_cores(lambda post: respond(post, self.analyst.analyse_posts([post], access)[0]), posts)
+            for post, analysis in zip(batch, self.analyst.analyse_posts(batch, access), strict=True):
+                yield analysis, self.answer(post, analysis, request)
 
     def answer(self, post: Post, analysis: Analysis, request: Request) -> Answer:
         with self.generation.snapshot(), one_blas_thread:
