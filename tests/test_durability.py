@@ -72,7 +72,7 @@ def assert_carries_on(load, folder, held):
     with Index(folder) as index:
         assert index.info().complete
         # No leftover of an interrupted batch is counted among the words.
-        assert index.generation().checks._searcher().num_docs == len(CHECKS)
+        assert index.generation().checks._searcher().searcher.num_docs == len(CHECKS)
 
 
 def test_kill_9_at_any_moment(load, tmp_path):

@@ -216,3 +216,9 @@ def test_a_link_behind_a_cell_or_without_its_scheme_and_a_date_without_its_day()
         ("https://www.b.example/2", None),
         (None, None),
     ]
+
+
+def test_a_cell_whose_lines_each_have_a_comma_stays_one_cell():
+    verse = "Share this\nso lucky, we are\npass it on, please\nonce in 400 years"
+    data = f'id,claim\nc1,"{verse}, truly"\nc2,Owls can read\n'.encode()
+    assert [each.id for each in read_bytes(data, "a.csv")] == ["c1", "c2"]

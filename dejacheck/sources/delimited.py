@@ -92,8 +92,9 @@ def _rows(lines: Sequence[str], separator: str, width: int) -> Iterator[Row]:
 
 def _opens_no_cell(spanned: Sequence[str], separator: str) -> bool:
     """Whether lines that each look like a whole row are rows, and not one cell with line breaks. Commas are
-    common in text, and tabs are not."""
-    return separator == "\t" or len(spanned) > 3
+    common in text, and tabs are not. A column of ids does not go on in prose."""
+    first, *rest = (" " in line.partition(separator)[0].strip() for line in spanned)
+    return separator == "\t" or (len(spanned) > 3 and (first or not any(rest)))
 
 
 def _as_written(number: int, line: str, separator: str, width: int) -> Row:

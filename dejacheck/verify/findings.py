@@ -32,7 +32,7 @@ class Citations:
     def rated(self, hit: Cited) -> str:
         if hit.rating and not hit.reference:
             return f"{self.source(hit)} rated {_subject(hit)} as “{_short(hit.rating)}”."
-        return f"{self.source(hit)} covers “{_short(hit.headline)}”, with no rating."
+        return f"{self.source(hit)} examines “{_short(hit.headline)}”, with no rating."
 
     def mismatch(self, mismatch: Mismatch) -> Finding:
         posted, claimed, account, _ = mismatch.suspect
