@@ -9,7 +9,7 @@ from typing import Any
 import numkong
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 Array = NDArray[Any]
 Floats = NDArray[np.float32]
@@ -19,7 +19,8 @@ Bits = NDArray[np.uint8]
 class _OneBlasThread:
     """For small products between runs of the encoder: idle BLAS threads spin, and would take its cores.
 
-    The limit is the whole process's, so it is lifted only when the last of several threads leaves.
+    The limit is the whole process's, so it is lifted only when the last of several threads leaves. Until a
+    thread gives up control, threadpoolctl ignores all others.
     """
 
     def __init__(self) -> None:
@@ -31,6 +32,7 @@ class _OneBlasThread:
         with self._lock:
             if not self._inside:
                 self._limit = self._blas.limit(limits=1)
+                OpenBLASController.clear_controlling_thread()
             self._inside += 1
 
     def __exit__(self, *_: object) -> None:
@@ -38,6 +40,7 @@ class _OneBlasThread:
             self._inside -= 1
             if not self._inside:
                 self._limit.restore_original_limits()
+                OpenBLASController.clear_controlling_thread()
 
 
 one_blas_thread = _OneBlasThread()

@@ -209,7 +209,7 @@ def test_another_spelling_is_found(cases, post, expected):
     assert ids(cases.search({"text": post, "lang": "fi"}))[0] == expected
 
 
-def test_a_filter_applies_before_the_top_k_is_cut(small_index):
+def test_a_filter_applies_before_the_top_k_is_cut(tmp_path):
     polish = [
         {"id": f"pl{number}", "claim": claim}
         for number, claim in enumerate(
@@ -220,6 +220,7 @@ def test_a_filter_applies_before_the_top_k_is_cut(small_index):
             ]
         )
     ]
-    small_index.add(made_up_checks(9997) + polish)
-    answer = small_index.search("The mayor of Porto banned all kites", all=True, lang="pl")
+    with Index(tmp_path / "index", "fast") as index:
+        index.add(made_up_checks(9997) + polish)
+        answer = index.search("The mayor of Porto banned all kites", all=True, lang="pl")
     assert sorted(ids(answer)) == ["pl0", "pl1", "pl2"]

@@ -80,7 +80,7 @@ def test_by_keyboard_from_typing_to_a_copied_reply(served, visit):
     )
     assert "limón" in page.locator("#hits h3 mark").all_inner_texts()
     keep(page, "text")
-    for _ in range(6):
+    for _ in range(7):
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.locator("#hits li")).to_contain_text("Copied.")

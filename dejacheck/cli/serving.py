@@ -35,7 +35,6 @@ def serve(
 
     from dejacheck.api.app import create_app
     from dejacheck.api.authority import Authority, token_file
-    from dejacheck.arrays import one_blas_thread
     from dejacheck.rerank.inquiry import Request
 
     authority = Authority.for_host(host)
@@ -75,9 +74,7 @@ def serve(
                 else f"use the token in {token_file()}"
             )
             say(f"To store feedback or add records, {link}")
-        # threadpoolctl heeds only the first thread that set a limit, so the workers' own would do nothing.
-        with one_blas_thread:
-            uvicorn.Server(config).run([listener])
+        uvicorn.Server(config).run([listener])
 
 
 def _bound(host: str, port: int) -> socket.socket:
