@@ -19,16 +19,24 @@ _ENSEMBLE = 3
 _LONE_WEIGHT = 0.3
 _CALIBRATED = 4
 _CALIBRATOR_INPUTS = (
-    *("lexical.claim", "lexical.post", "lexical.passage", "lexical.claim_gap", "grams.claim", "grams.post"),
-    *(
-        "lexical.post_count",
-        "lexical.post_gap",
-        "words.mass",
-        "lexical.exchanged.gap",
-        "lexical.exchanged.names",
-    ),
-    *("meaning.either.claim", "meaning.either.passage", "dense.best"),
-    *("shape.claim_words", "shape.post_words", "shape.other_script", "shape.other_language"),
+    "lexical.claim",
+    "lexical.post",
+    "lexical.passage",
+    "lexical.claim_gap",
+    "grams.claim",
+    "grams.post",
+    "lexical.post_count",
+    "lexical.post_gap",
+    "words.mass",
+    "lexical.exchanged.gap",
+    "lexical.exchanged.names",
+    "meaning.either.claim",
+    "meaning.either.passage",
+    "dense.best",
+    "shape.claim_words",
+    "shape.post_words",
+    "shape.other_script",
+    "shape.other_language",
 )
 _PULL = 20.0
 

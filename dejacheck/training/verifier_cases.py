@@ -24,24 +24,24 @@ _ONCE_SHARE = 0.15
 _ALONE_SHARE = 0.3
 # What people write beside any picture. None of it is another story.
 _REMARKS = (
-    *(
-        "This is so sad, my heart is broken",
-        "Praying for everyone affected, stay safe",
-        "Best thing I saw all day",
-    ),
-    *(
-        "My aunt sent me this on WhatsApp, can you verify it?",
-        "Where and when was this taken?",
-        "No words needed",
-    ),
-    *("The media will never show you this", "What is the world coming to", "Found this in a family group"),
-    *(
-        "Qué tristeza, no lo puedo creer",
-        "¿Alguien sabe si esta foto es verdadera?",
-        "Olha isso, que absurdo",
-    ),
-    *("Incroyable, partagez au maximum", "Das kann doch nicht wahr sein", "क्या यह तस्वीर सच है? कृपया बताएं"),
-    *("هل هذه الصورة حقيقية؟", "这是真的吗？太可怕了", "Absolutely stunning, nature is beautiful"),
+    "This is so sad, my heart is broken",
+    "Praying for everyone affected, stay safe",
+    "Best thing I saw all day",
+    "My aunt sent me this on WhatsApp, can you verify it?",
+    "Where and when was this taken?",
+    "No words needed",
+    "The media will never show you this",
+    "What is the world coming to",
+    "Found this in a family group",
+    "Qué tristeza, no lo puedo creer",
+    "¿Alguien sabe si esta foto es verdadera?",
+    "Olha isso, que absurdo",
+    "Incroyable, partagez au maximum",
+    "Das kann doch nicht wahr sein",
+    "क्या यह तस्वीर सच है? कृपया बताएं",
+    "هل هذه الصورة حقيقية؟",
+    "这是真的吗？太可怕了",
+    "Absolutely stunning, nature is beautiful",
 )
 
 

@@ -46,9 +46,8 @@ def told_in(dataset: Dataset, split: str) -> list[Told]:
 def swaps_of(
     posts: Sequence[Told], seed: int, once_share: float = 0.0, places: Sequence[str] = ()
 ) -> Iterator[Swap]:
-    """At most one of each kind for a post. The new name is
-    from another of the claims, or of `places`. In `once_share` of
-    the swaps only the first mention changes."""
+    """At most one of each kind for a post. The new name is from another of the claims, or of `places`. In
+    `once_share` of the swaps only the first mention changes."""
     chance = random.Random(seed)
     names = [
         [(KINDS[label], text) for label, text in tags if label in KINDS and _NAME.fullmatch(text)]

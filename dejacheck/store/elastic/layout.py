@@ -157,17 +157,15 @@ def entry_of(record: Json, parts: Iterable[Json]) -> Entry:
             points[fields["space"][0]].append(vector_of(fields))
     text_hash, links, lang, publisher, site = record["rest"]
     return Entry(
-        *(
-            record["id"],
-            record["document"],
-            text_hash,
-            passages,
-            np.array(vectors),
-            links,
-            lang,
-            publisher,
-            site,
-        ),
+        record["id"],
+        record["document"],
+        text_hash,
+        passages,
+        np.array(vectors),
+        links,
+        lang,
+        publisher,
+        site,
         date=datetime.date.fromordinal(record["day"]) if record["day"] else None,
         confirmed=record["confirmed"],
         pictures=pictures,

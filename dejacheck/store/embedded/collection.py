@@ -90,17 +90,15 @@ class EmbeddedCollection:
                     points[key][space].append(np.frombuffer(vector, np.int8))
         return {
             id: Entry(
-                *(
-                    id,
-                    document,
-                    text_hash,
-                    passages[key],
-                    np.array(vectors[key]),
-                    links[key],
-                    lang,
-                    publisher,
-                    site,
-                ),
+                id,
+                document,
+                text_hash,
+                passages[key],
+                np.array(vectors[key]),
+                links[key],
+                lang,
+                publisher,
+                site,
                 date=datetime.date.fromordinal(day) if day else None,
                 confirmed=bool(confirmed),
                 pictures=pictures[key],
