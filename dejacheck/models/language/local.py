@@ -3,6 +3,7 @@
 import io
 import threading
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,21 +24,21 @@ _TOP_TOKENS = 20
 class LocalModel:
     at_once = 1  # One call takes every core.
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, **options: bool) -> None:
         self.name = Path(name).name
         self._running = threading.Lock()
         transformers.logging.set_verbosity_error()
         with loading(name):
-            config = transformers.AutoConfig.from_pretrained(name)
+            config = transformers.AutoConfig.from_pretrained(name, **options)
             self.may_see = config.model_type in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
             reader, kind = transformers.AutoTokenizer, transformers.AutoModelForCausalLM
             if self.may_see:
                 reader, kind = transformers.AutoProcessor, transformers.AutoModelForImageTextToText
             elif config.is_encoder_decoder:
                 kind = transformers.AutoModelForSeq2SeqLM
-            self._processor = reader.from_pretrained(name)
+            self._processor = reader.from_pretrained(name, **options)
             device, precision = ("cuda", "auto") if use_gpu() else ("cpu", torch.float32)
-            self._model = kind.from_pretrained(name, dtype=precision).to(device).eval()
+            self._model = kind.from_pretrained(name, dtype=precision, **options).to(device).eval()
         self._tokenizer = getattr(self._processor, "tokenizer", self._processor)
         if self.may_see and self._model.device.type == "cpu":
             # Tiles take a CPU half a minute for each picture.
@@ -93,4 +94,8 @@ class LocalModel:
 
 @cache
 def load_local_model(name: str) -> LocalModel:
-    return LocalModel(str(Path(name).expanduser()) if name.startswith("~") else name)
+    """From the cache first, since with no network the hub's client tries again for minutes."""
+    name = str(Path(name).expanduser()) if name.startswith("~") else name
+    with suppress(ModelError):
+        return LocalModel(name, local_files_only=True)
+    return LocalModel(name)
