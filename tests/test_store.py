@@ -1,11 +1,14 @@
 import json
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import SMALL_MODEL, ids, made_up_checks
 
 from dejacheck import Index, ModelError, StoreError
 from dejacheck.models.names import DEFAULT_MODEL
+from dejacheck.store.embedded.database import Database
 
 CHECKS = made_up_checks(6)
 
@@ -110,3 +113,28 @@ def test_an_index_that_is_deleted_and_made_again_is_followed(small_index):
         small_index.search(CHECKS[0]["claim"])
     Index(small_index.location, SMALL_MODEL).add(CHECKS[1:3])
     assert [check.claim for check in small_index.export()] == [check["claim"] for check in CHECKS[1:3]]
+
+
+def test_the_log_is_emptied_among_readers_that_always_overlap(tmp_path):
+    writer = Database.create(tmp_path / "records.sqlite", [])
+    readers = [Database(writer.path).connection for _ in range(2)]
+
+    def begin(reader):
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM notes").fetchall()
+
+    with ThreadPoolExecutor(1) as writing:
+        writing.submit(writer.set_note, "post", "private").result()
+        begin(readers[0])
+        writing.submit(writer.set_note, "post", None).result()
+        emptying, deadline = writing.submit(writer.empty_log), time.monotonic() + 5
+        time.sleep(0.25)
+        readers[0].rollback()
+        begin(readers[0])
+        while not emptying.done() and time.monotonic() < deadline:
+            time.sleep(0.02)
+            begin(readers[1])
+            readers[0].rollback()
+            readers.reverse()
+        assert emptying.done()
+    assert (tmp_path / "records.sqlite-wal").stat().st_size == 0

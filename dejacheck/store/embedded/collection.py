@@ -189,8 +189,7 @@ class EmbeddedCollection:
             )
             self._advance(-len(gone))
         self._drop_stale()
-        # Until a checkpoint, the erased rows' old pages are still in the file.
-        self._database.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._database.empty_log()
 
     def finish_writing(self) -> None:
         self._recovered = False

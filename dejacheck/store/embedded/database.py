@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -61,6 +62,7 @@ CREATE TABLE IF NOT EXISTS memos (name TEXT PRIMARY KEY, value TEXT NOT NULL) WI
 INSERT OR IGNORE INTO memos SELECT * FROM notes WHERE name IN ('loading', 'updated') AND value IS NOT NULL;
 PRAGMA user_version = 2;
 """
+_WAIT_SECONDS = 30
 AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -103,7 +105,7 @@ class Database:
         if not hasattr(self._local, "connection"):
             with reported(self.path.parent):
                 connection = sqlite3.connect(
-                    f"{self.path.as_uri()}?mode=rw", uri=True, isolation_level=None, timeout=30
+                    f"{self.path.as_uri()}?mode=rw", uri=True, isolation_level=None, timeout=_WAIT_SECONDS
                 )
                 connection.executescript(
                     "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
@@ -127,6 +129,18 @@ class Database:
             self.rows("COMMIT")
         finally:
             self.connection.rollback()
+
+    def empty_log(self) -> None:
+        """Until then, erased rows' old pages are still on disk. In short tries, since SQLite goes on waiting
+        for a reader's slot after later readers have taken it over, and a busy server never runs out of
+        those."""
+        deadline = time.monotonic() + _WAIT_SECONDS
+        self.rows("PRAGMA busy_timeout = 100")
+        try:
+            while self.rows("PRAGMA wal_checkpoint(TRUNCATE)")[0][0] and time.monotonic() < deadline:
+                time.sleep(0.01)
+        finally:
+            self.rows(f"PRAGMA busy_timeout = {1000 * _WAIT_SECONDS}")
 
     def note(self, name: str) -> Any:
         found = self.rows("SELECT value FROM notes WHERE name = ?", name)
