@@ -13,6 +13,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import httpx
 import numpy as np
 
 from dejacheck import Index
@@ -28,9 +29,18 @@ POSTS = 120
 MEASURES = ("map@5", "success@10", "rightly_same", "same_when_absent")
 
 
+def settled(index):
+    """After a load, Elasticsearch merges segments for minutes, and keeps the old ones until a flush."""
+    if index.location.startswith("http"):
+        while httpx.get(f"{index.location}/_stats/merge").json()["_all"]["total"]["merges"]["current"]:
+            time.sleep(5)
+        httpx.post(f"{index.location}/_flush", timeout=300).raise_for_status()
+    return index
+
+
 def copied(index, location):
     there = Index(location)
-    return there if there.count() else index.copy(location)
+    return settled(there if there.count() else index.copy(location))
 
 
 def quality(server, *folders):
@@ -144,6 +154,7 @@ def scale(location, folder, *sizes):
                     best[:] = sorted(
                         [*best, *((cosines[at], batch[at].id) for at in top(cosines, 10))], reverse=True
                     )[:10]
+        settled(index)
         found = [
             {each.id for each in generation.checks.candidates(Query((), query[None], 25))}
             for query in queries

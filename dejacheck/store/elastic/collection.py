@@ -18,7 +18,8 @@ from dejacheck.store.protocol import RESCORED, Candidate, Channel, Entry, Query
 
 _MOST_HITS = 10_000
 """Elasticsearch's own limit on `size`, `k` and `num_candidates`."""
-_LEAST_EXPLORED = 200
+_LEAST_EXPLORED, _MOST_EXPLORED, _EXPLORED_SHARE = 200, 4000, 0.002
+"""In a larger graph, a search must look further to miss as few of the nearest."""
 _ABANDONED = 600 * 10**9
 _MOST_FACETS = 20_000
 _FREQUENCIES_KEPT = 200_000
@@ -185,11 +186,14 @@ class ElasticCollection:
         field, depth = f"{self._name}_{space}", min(query.depth, _MOST_HITS)
         if not self._index.has_space(field):
             return []
+        explored = np.clip(
+            _EXPLORED_SHARE * self.count() / self._index.shards, _LEAST_EXPLORED, _MOST_EXPLORED
+        )
         # A filter beside the clause would apply after the nearest are chosen, and could leave none.
         clause = {
             "field": field,
             "k": depth,
-            "num_candidates": min(max(4 * depth, _LEAST_EXPLORED), _MOST_HITS),
+            "num_candidates": min(max(4 * depth, int(explored)), _MOST_HITS),
             "filter": conditions(query.filters, query.only_confirmed),
         }
         return [
