@@ -18,7 +18,7 @@ from support import SMALL_VISION_MODEL, lines_of, made_up_checks, run, same, wri
 from dejacheck import LLM, Index, Post
 from dejacheck.engine.demo import SAMPLE
 from dejacheck.models.language.consultant import Consultant
-from dejacheck.models.language.interface import Prompt
+from dejacheck.models.language.interface import Prompt, Reply
 from dejacheck.rerank.inquiry import Request
 from dejacheck.rerank.reviewer import Reviewer
 from dejacheck.rerank.second_opinion import Blend
@@ -217,3 +217,12 @@ def test_against_transformers_serve():
             assert "Paris" in consultant.ask(Prompt("What is the capital of France?", 12)).text
         finally:
             server.kill()
+
+
+@pytest.mark.parametrize(
+    ("text", "chosen"),
+    [("B.", 1), ("Answer: C", 2), ("**The answer is** d", 3), ("Answers vary", None), ("Answer:", None)],
+)
+def test_a_choice_is_read_behind_its_label(text, chosen):
+    shares = Reply(text, [(" Answer", 0.0), (" A", -9.0)]).shares("ABCD")
+    assert (shares and shares.index(max(shares))) == chosen

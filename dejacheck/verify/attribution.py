@@ -43,7 +43,7 @@ def attribute(consultant: Consultant, text: str, jpeg: bytes) -> Attribution:
         f"({of_picture[0].score:.0%}).\n"
         f"Which is right?\n{options}\nAnswer with the letter."
     )
-    if not (shares := consultant.ask(Prompt(question, 4, jpeg)).shares(_LETTERS)):
+    if not (shares := consultant.ask(Prompt(question, 6, jpeg)).shares(_LETTERS)):
         raise ModelError("it chose none of the answers")
     score, category = max(zip(shares, _CATEGORIES, strict=True))
     return Attribution(

@@ -11,6 +11,7 @@ from dejacheck.errors import InputError
 
 _BY_WORD_ALONE = 0.85
 _LEAST_ODDS = 1e-4
+_LABEL = regex.compile(r"(?i)^\W*(?:the )?answer(?: is)?\b")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Reply(NamedTuple):
         # A stray "yes" far down the list is no answer: the model was about to say something else.
         if sum(odds) > 0.1:
             return [max(each, _LEAST_ODDS) / (sum(odds) + _LEAST_ODDS) for each in odds]
-        if (word := _first_word(self.text)) not in wanted:
+        if (word := _first_word(_LABEL.sub("", self.text))) not in wanted:
             return None
         rest = (1 - _BY_WORD_ALONE) / (len(wanted) - 1)
         return [_BY_WORD_ALONE if option == word else rest for option in wanted]
