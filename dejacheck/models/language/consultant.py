@@ -69,7 +69,7 @@ class Consultant:
         reply = self.ask(Prompt(f"{question} {order}", 3 + reason_tokens, jpeg))
         if not (shares := reply.shares(("yes", "no"))):
             raise ModelError("it answered neither yes nor no")
-        reason = regex.sub(r"(?i)^\W*(?:answer\W*)?(?:yes|no)\b\W*", "", reply.text) if reason_tokens else ""
+        reason = regex.sub(r"(?i)^\W*(?:yes|no)\b\W*", "", reply.unlabelled) if reason_tokens else ""
         return Opinion(shares[0], remark(reason))
 
     def failure(self, error: ModelError, outcome: str) -> str:

@@ -11,7 +11,7 @@ from dejacheck.errors import InputError
 
 _BY_WORD_ALONE = 0.85
 _LEAST_ODDS = 1e-4
-_LABEL = regex.compile(r"(?i)^\W*(?:the )?answer(?: is)?\b")
+_LABEL = regex.compile(r"(?i)^\W*(?:the )?answer(?: is)?\b\W*")
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,11 @@ class Reply(NamedTuple):
     openings: Sequence[tuple[str, float]] = ()
     """The likeliest first tokens with their log probabilities, if the model offers them."""
 
+    @property
+    def unlabelled(self) -> str:
+        """The text without an opening such as "Answer:"."""
+        return _LABEL.sub("", self.text)
+
     def shares(self, options: Sequence[str]) -> list[float] | None:
         """How likely each one-word option is. None if the reply is none of them."""
         wanted = [option.lower() for option in options]
@@ -49,7 +54,7 @@ class Reply(NamedTuple):
         # A stray "yes" far down the list is no answer: the model was about to say something else.
         if sum(odds) > 0.1:
             return [max(each, _LEAST_ODDS) / (sum(odds) + _LEAST_ODDS) for each in odds]
-        if (word := _first_word(_LABEL.sub("", self.text))) not in wanted:
+        if (word := _first_word(self.unlabelled)) not in wanted:
             return None
         rest = (1 - _BY_WORD_ALONE) / (len(wanted) - 1)
         return [_BY_WORD_ALONE if option == word else rest for option in wanted]

@@ -24,21 +24,23 @@ _TOP_TOKENS = 20
 class LocalModel:
     at_once = 1  # One call takes every core.
 
-    def __init__(self, name: str, **options: bool) -> None:
+    def __init__(self, name: str, only_cached: bool = False) -> None:
         self.name = Path(name).name
         self._running = threading.Lock()
         transformers.logging.set_verbosity_error()
         with loading(name):
-            config = transformers.AutoConfig.from_pretrained(name, **options)
+            config = transformers.AutoConfig.from_pretrained(name, local_files_only=only_cached)
             self.may_see = config.model_type in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
             reader, kind = transformers.AutoTokenizer, transformers.AutoModelForCausalLM
             if self.may_see:
                 reader, kind = transformers.AutoProcessor, transformers.AutoModelForImageTextToText
             elif config.is_encoder_decoder:
                 kind = transformers.AutoModelForSeq2SeqLM
-            self._processor = reader.from_pretrained(name, **options)
+            self._processor = reader.from_pretrained(name, local_files_only=only_cached)
             device, precision = ("cuda", "auto") if use_gpu() else ("cpu", torch.float32)
-            self._model = kind.from_pretrained(name, dtype=precision, **options).to(device).eval()
+            self._model = (
+                kind.from_pretrained(name, dtype=precision, local_files_only=only_cached).to(device).eval()
+            )
         self._tokenizer = getattr(self._processor, "tokenizer", self._processor)
         if self.may_see and self._model.device.type == "cpu":
             # Tiles take a CPU half a minute for each picture.
@@ -97,5 +99,5 @@ def load_local_model(name: str) -> LocalModel:
     """From the cache first, since with no network the hub's client tries again for minutes."""
     name = str(Path(name).expanduser()) if name.startswith("~") else name
     with suppress(ModelError):
-        return LocalModel(name, local_files_only=True)
+        return LocalModel(name, only_cached=True)
     return LocalModel(name)
